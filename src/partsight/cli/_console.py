@@ -1,0 +1,52 @@
+"""What the commands show: lines of text and progress bars."""
+
+from __future__ import annotations
+
+import sys
+import time
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from partsight._progress import Progress
+
+_LOG_EVERY_SECONDS = 30
+
+
+def say(text: str, *, error: bool = False) -> None:
+    """Print one line. A file's name may hold control characters, or ones that the terminal cannot show."""
+    stream = sys.stderr if error else sys.stdout
+    text = "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
+    encoding = stream.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """Bars on a terminal; in a log, a line now and then."""
+    if not sys.stderr.isatty():
+        logged = time.monotonic()
+
+        def log(activity: str, done: float, remark: str) -> None:
+            nonlocal logged
+            if time.monotonic() - logged > _LOG_EVERY_SECONDS:
+                logged = time.monotonic()
+                say(f"{activity}: {done:.0%} {remark}", error=True)
+
+        yield log
+        return
+
+    from rich import progress
+    from rich.console import Console
+
+    columns = (*progress.Progress.get_default_columns(), progress.TextColumn("{task.fields[remark]}", markup=False))
+    console = Console(stderr=True, soft_wrap=True)
+    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bars:
+        tasks: dict[str, progress.TaskID] = {}
+
+        def show(activity: str, done: float, remark: str) -> None:
+            if activity not in tasks:
+                tasks[activity] = bars.add_task(activity, total=1, remark=remark)
+            bars.update(tasks[activity], completed=done, remark=remark)
+
+        yield show

@@ -1,0 +1,1 @@
+"""One module for each file format. Import the one that you need."""

@@ -1,0 +1,35 @@
+"""Drawings as DXF: a full circle is a CIRCLE, and any other loop one closed LWPOLYLINE."""
+
+from __future__ import annotations
+
+import io
+
+import numpy as np
+from ezdxf import units
+from ezdxf.filemanagement import new
+
+from partsight.drawing import Circle, Drawing
+
+_LAYER_COLOURS = {"OUTER": 7, "HOLES": 5, "CUT_OFF": 1}
+
+
+def encode_dxf(drawing: Drawing) -> bytes:
+    """An R2010 file. A drawing in pixels has no `$INSUNITS`, and says so in a custom property."""
+    document = new("R2010", units=units.MM if drawing.unit == "mm" else 0)
+    document.header.custom_vars.append("unit", drawing.unit)
+    for name, colour in _LAYER_COLOURS.items():
+        document.layers.add(name, color=colour)
+    space = document.modelspace()
+    for part in drawing.parts:
+        for loop in (*part.holes, part.outer):  # a cutter that follows this order frees the part last
+            layer = {"layer": "CUT_OFF" if part.cut_off else "OUTER" if loop is part.outer else "HOLES"}
+            if isinstance(loop, Circle):
+                space.add_circle((loop.x, loop.y), loop.radius, dxfattribs=layer)
+            else:
+                space.add_lwpolyline(
+                    np.column_stack([loop.vertices, loop.bulges]).tolist(), "xyb", close=True, dxfattribs=layer
+                )
+    document.set_modelspace_vport(max(drawing.width, drawing.height), (drawing.width / 2, drawing.height / 2))
+    text = io.StringIO()
+    document.write(text)
+    return text.getvalue().encode()

@@ -1,0 +1,41 @@
+"""Whole-file reads and writes that fail with a cause."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from pathlib import Path
+
+from partsight.errors import InputError, OutputError
+
+
+def read_bytes(path: Path, *, limit_mb: int) -> bytes:
+    try:
+        if path.stat().st_size > limit_mb * 1_000_000:
+            raise InputError(f"the file is larger than the limit of {limit_mb} MB")
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise InputError("there is no such file") from None
+    except OSError as error:
+        raise InputError(f"the file cannot be read: {error.strerror}") from None
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace a file so that an interruption leaves the old one or the new one."""
+    partial = path.with_name(f".partsight-{secrets.token_hex(6)}")
+    try:
+        with partial.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_new(path: Path, content: bytes) -> None:
+    """Write a file that is not there yet. One with the same content is fine, and any other is left alone."""
+    if not os.path.lexists(path):
+        write_whole(path, content)
+    elif not path.is_file() or path.read_bytes() != content:
+        raise OutputError(f"{path} is already there with other content, and is left alone")

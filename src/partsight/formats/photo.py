@@ -1,0 +1,201 @@
+"""Photos and masks in PNG, JPEG, TIFF, BMP and WebP."""
+
+from __future__ import annotations
+
+import io
+import struct
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import simplejpeg
+from PIL import BmpImagePlugin, ExifTags, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, WebPImagePlugin
+
+from partsight._arrays import Array
+from partsight.errors import InputError
+from partsight.formats.files import read_bytes
+
+SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".webp"})
+MAX_MEGAPIXELS = 500
+MAX_SIDE_PX = 100_000
+MAX_FILE_MB = 2000
+
+# Pillow reads only the header. Its plugins are called directly, as `Image.open` has a lower size limit of its own.
+_HEADER_READERS = {
+    b"\x89PNG": PngImagePlugin.PngImageFile,
+    b"\xff\xd8": JpegImagePlugin.JpegImageFile,
+    b"BM": BmpImagePlugin.BmpImageFile,
+    b"RIFF": WebPImagePlugin.WebPImageFile,
+}
+_DAMAGED = "the file is damaged or only partly copied"
+_MIRROR_AND_TURNS = {
+    2: (True, 0),
+    3: (False, 2),
+    4: (True, 2),
+    5: (True, 1),
+    6: (False, 3),
+    7: (True, 3),
+    8: (False, 1),
+}
+
+
+@dataclass(frozen=True)
+class _Header:
+    width: int
+    height: int
+    has_alpha: bool
+    orientation: int = 1  # the EXIF turn that OpenCV leaves out when it keeps the alpha channel
+
+
+def _tiff_header(content: bytes) -> _Header:
+    # Pillow opens no float or 64-bit colour TIFF, but it reads their tags.
+    is_big = 43 in content[2:4]
+    tags = TiffImagePlugin.ImageFileDirectory_v2(content[: 16 if is_big else 8])
+    stream = io.BytesIO(content)
+    stream.seek(tags.next)
+    tags.load(stream)
+    return _Header(int(tags[256]), int(tags[257]), bool({1, 2} & set(tags.get(338, ()))))
+
+
+def _header(content: bytes) -> _Header:
+    if not content:
+        raise InputError("the file is empty")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            if content.startswith(tuple(TiffImagePlugin.PREFIXES)):
+                return _tiff_header(content)
+            for signature, reader in _HEADER_READERS.items():
+                if content.startswith(signature):
+                    image = reader(io.BytesIO(content))
+                    turn = image.getexif().get(ExifTags.Base.Orientation, 1) if "exif" in image.info else 1
+                    return _Header(image.width, image.height, image.has_transparency_data, turn)
+    except (OSError, SyntaxError, ValueError, KeyError, TypeError, OverflowError, struct.error):
+        raise InputError(f"{_DAMAGED}: its header cannot be read") from None
+    raise InputError("this is not a PNG, JPEG, TIFF, BMP or WebP photo; save it as one of those")
+
+
+def _check_jpeg(content: bytes) -> None:
+    """OpenCV paints over what it cannot decode, which would be traced as an edge."""
+    try:
+        simplejpeg.decode_jpeg(content, "GRAY", min_height=1, min_width=1, strict=True)
+    except ValueError as error:
+        reason = str(error).lower()
+        # Some cameras pad their files with a few bytes, which libjpeg also calls corrupt.
+        padding = next((int(word) for word in reason.split() if word.isdigit()), 0) if "extraneous" in reason else None
+        if padding > 16 if padding is not None else "corrupt" in reason or "premature" in reason:
+            raise InputError(f"{_DAMAGED}: {error}") from None
+
+
+def _decode(content: bytes, flags: int) -> Array:
+    try:
+        pixels = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
+    except cv2.error:
+        pixels = None
+    if pixels is None:
+        raise InputError(f"{_DAMAGED}, or uses a compression that cannot be read")
+    return pixels
+
+
+def _alpha(content: bytes, header: _Header) -> Array | None:
+    """The upright alpha channel, if some of the photo is transparent."""
+    if not header.has_alpha:
+        return None
+    layers = _decode(content, cv2.IMREAD_UNCHANGED)
+    if layers.shape[2:] != (4,) or layers[..., 3].min() == layers[..., 3].max():
+        return None
+    mirror, turns = _MIRROR_AND_TURNS.get(header.orientation, (False, 0))
+    return np.rot90(layers[:, ::-1, 3] if mirror else layers[..., 3], turns).copy()
+
+
+def _on_backdrop(pixels: Array, alpha: Array) -> Array:
+    """Transparent pixels may hide anything, so they become the backdrop that contrasts most."""
+    white = float(alpha.max())
+    backdrop = white if pixels[alpha > white / 2].mean() < white / 2 else 0.0
+    share = (alpha / np.float32(white)).reshape(alpha.shape + (1,) * (pixels.ndim - 2))
+    return np.asarray(backdrop + (pixels - np.float32(backdrop)) * share, pixels.dtype)
+
+
+def _checked_header(content: bytes) -> _Header:
+    header = _header(content)
+    if header.width * header.height > MAX_MEGAPIXELS * 1e6 or max(header.width, header.height) > MAX_SIDE_PX:
+        raise InputError(
+            f"the photo is {header.width} x {header.height} pixels, and the limit is {MAX_MEGAPIXELS} megapixels "
+            f"and {MAX_SIDE_PX} pixels a side; crop or reduce it"
+        )
+    return header
+
+
+def decode_photo(content: bytes) -> Array:
+    """Decode a photo file's bytes; see `read_photo`."""
+    header = _checked_header(content)
+    if content.startswith(b"\xff\xd8"):
+        _check_jpeg(content)
+    pixels = _decode(content, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
+    if (alpha := _alpha(content, header)) is not None:
+        pixels = _on_backdrop(pixels, alpha)
+    if pixels.dtype not in (np.uint8, np.uint16, np.float32):
+        pixels = pixels.astype(np.float32)
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels) if pixels.ndim == 3 else pixels
+
+
+def read_photo(path: Path) -> Array:
+    """Read a photo, upright and at its own bit depth.
+
+    Returns
+    -------
+    (rows, columns) or (rows, columns, 3) uint8, uint16 or float32
+        Gray or RGB. The format comes from the content, not the suffix.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, of another format or past the size limits.
+    """
+    return decode_photo(read_bytes(path, limit_mb=MAX_FILE_MB))
+
+
+def read_mask(path: Path) -> Array:
+    """Read a mask as (rows, columns) uint8, where above 127 is marked. Masks of 0 and 1 are stretched."""
+    pixels = read_photo(path)
+    pixels = pixels.max(axis=2) if pixels.ndim == 3 else pixels
+    top = float(pixels.max())
+    if pixels.dtype == np.uint8 and top > 1:
+        return pixels
+    return cv2.convertScaleAbs(pixels, alpha=255 if top <= 1 else 1 if top <= 255 else 255 / top)
+
+
+def read_alpha(path: Path) -> Array:
+    """Read how opaque a cut-out is, as (rows, columns) uint8."""
+    content = read_bytes(path, limit_mb=MAX_FILE_MB)
+    alpha = _alpha(content, _checked_header(content))
+    if alpha is None:
+        raise InputError("a cut-out needs a transparent background, and this photo has none")
+    return cv2.convertScaleAbs(alpha, alpha=255 / float(alpha.max()))
+
+
+def encode_mask(mask: Array) -> bytes:
+    """A uint8 mask as PNG. Its long runs need no filter, which would take most of the time."""
+    options = [
+        cv2.IMWRITE_PNG_FILTER,
+        cv2.IMWRITE_PNG_FILTER_NONE,
+        cv2.IMWRITE_PNG_STRATEGY,
+        cv2.IMWRITE_PNG_STRATEGY_RLE,
+    ]
+    return cv2.imencode(".png", mask, options)[1].tobytes()
+
+
+def encode_png(picture: Array) -> bytes:
+    """A gray or RGB picture as PNG."""
+    return cv2.imencode(".png", picture if picture.ndim == 2 else picture[..., ::-1])[1].tobytes()
+
+
+def encode_jpeg(picture: Array) -> bytes:
+    """An RGB picture as a JPEG of high quality."""
+    return cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 95])[1].tobytes()
+
+
+def photos_in(folder: Path) -> list[Path]:
+    """The photos directly in a folder, by name. Hidden files, such as macOS's `._` twins, are left out."""
+    return sorted(p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES and p.name[0] != "." and not p.is_dir())

@@ -1,0 +1,43 @@
+"""Drawings as SVG at true size, with one path for each part."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from partsight.drawing import Circle, Contour, Drawing, Loop
+
+
+def _number(value: float) -> str:
+    return np.format_float_positional(value, precision=10, fractional=False, trim="-")
+
+
+def _path(loop: Loop, height: float) -> str:
+    if isinstance(loop, Circle):
+        loop = Contour(np.array([[loop.x + loop.radius, loop.y], [loop.x - loop.radius, loop.y]]), np.ones(2))
+    places = [f"{_number(x)} {_number(height - y)}" for x, y in loop.vertices]
+    steps = [f"M {places[0]}"]
+    for end, bulge, radius in zip([*places[1:], places[0]], loop.bulges, loop.radii, strict=True):
+        # SVG's y points down, so a counter-clockwise arc has the sweep flag 0.
+        steps.append(
+            f"A {_number(radius)} {_number(radius)} 0 {int(abs(bulge) > 1)} {int(bulge < 0)} {end}"
+            if bulge
+            else f"L {end}"
+        )
+    return " ".join(steps) + " Z"
+
+
+def encode_svg(drawing: Drawing) -> bytes:
+    width, height, unit = _number(drawing.width), _number(drawing.height), drawing.unit
+    pen = _number(max(drawing.width, drawing.height) / 1000)
+    lines = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}{unit}" height="{height}{unit}" viewBox="0 0 {width} {height}">',
+        f"<desc>{'True size, in millimetres' if unit == 'mm' else 'In pixels of the photo: not to scale'}</desc>",
+    ]
+    for number, part in enumerate(drawing.parts, 1):
+        name, colour = (f"part-{number}-cut-off", "red") if part.cut_off else (f"part-{number}", "black")
+        path = " ".join(_path(loop, drawing.height) for loop in part.loops)
+        lines.append(
+            f'<path id="{name}" fill="none" fill-rule="evenodd" stroke="{colour}" stroke-width="{pen}" d="{path}"/>'
+        )
+    return "\n".join([*lines, "</svg>\n"]).encode()

@@ -1,0 +1,158 @@
+"""Result folders, which appear whole or not at all and replace nothing but their own earlier selves."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from partsight._version import __version__
+from partsight.errors import OutputError
+
+FORMAT_VERSION = 1
+_LONGEST_STEM_BYTES = 230  # file systems allow 255, and a folder's name may grow by a prefix and a number
+
+
+class Source(BaseModel, frozen=True):
+    name: str
+    sha256: str
+
+
+class Record(BaseModel, frozen=True):
+    """What every result says of itself."""
+
+    format_version: int = FORMAT_VERSION
+    partsight: str = __version__
+    command: str
+    input: Source
+    model_sha256: str
+    settings: dict[str, Any]
+    files: dict[str, str] = {}  # the SHA-256 of each other file that partsight wrote in the folder
+
+
+def printable(name: str | Path) -> str:
+    """A file's name with any bytes that are not text spelled out."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _rounded(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: item if key == "settings" else _rounded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_rounded(item) for item in value]
+    return float(f"{value:.8g}") if isinstance(value, float) else value
+
+
+def _set_aside(folder: Path) -> Path:
+    return folder.with_name(f".replaced-{folder.name}")
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The folder for one command on one input, and the result that is in it now."""
+
+    folder: Path
+    record_name: str
+    earlier: Record | None
+
+    def holds(self, wanted: Record) -> bool:
+        """Whether the folder already has the whole result for these settings and this model."""
+        earlier = self.earlier
+        same = earlier and (earlier.settings, earlier.model_sha256) == (wanted.settings, wanted.model_sha256)
+        return bool(earlier and same and all((self.folder / name).is_file() for name in earlier.files))
+
+    def is_free_for(self, names: list[str]) -> bool:
+        """A file that the user has edited or added under one of these names is theirs."""
+        ours = self.earlier.files if self.earlier else {}
+        paths = [path for name in {*names, *ours} if os.path.lexists(path := self.folder / name)]
+        return all(
+            path.is_file() and not path.is_symlink() and sha256(path.read_bytes()) == ours.get(path.name)
+            for path in paths
+        )
+
+    def write(self, record: Record, files: Mapping[str, bytes]) -> None:
+        record = record.model_copy(update={"files": {name: sha256(content) for name, content in files.items()}})
+        text = json.dumps(_rounded(record.model_dump(mode="json")), indent=2, ensure_ascii=False) + "\n"
+        staging = self.folder.with_name(f".partial-{secrets.token_hex(6)}")
+        try:
+            if self.earlier:
+                ours = {*self.earlier.files, self.record_name}
+                shutil.copytree(
+                    self.folder, staging, symlinks=True, ignore=lambda at, _: ours if Path(at) == self.folder else ()
+                )
+            staging.mkdir(parents=True, exist_ok=True)
+            for name, content in {**files, self.record_name: text.encode()}.items():
+                (staging / name).write_bytes(content)
+            if self.earlier:
+                self.folder.rename(_set_aside(self.folder))
+            staging.rename(self.folder)
+        except OSError as error:
+            raise OutputError(f"the result cannot be written to {self.folder}: {error.strerror or error}") from None
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+            _settle(self.folder, self.record_name)
+
+
+def _read_record(path: Path) -> Record | None:
+    try:
+        record = Record.model_validate_json(path.read_bytes())
+    except (OSError, ValidationError):
+        return None
+    return record if record.format_version <= FORMAT_VERSION else None
+
+
+def _settle(folder: Path, record_name: str) -> None:
+    """Finish or undo a replacement, also one that was killed between its two renames."""
+    aside = _set_aside(folder)
+    if _read_record(aside / record_name) and folder.exists():
+        shutil.rmtree(aside, ignore_errors=True)
+    elif _read_record(aside / record_name):
+        aside.rename(folder)
+
+
+def find_slot(output: Path, stem: str, wanted: Record, names: list[str], record_name: str = "result.json") -> Slot:
+    """The first of STEM, STEM-2, ... that is unused or holds this command's result for this input.
+
+    `names` are the files that the result may have.
+    """
+    # Windows drops dots and spaces at the end of a name, and `..` is no name at all.
+    stem = (
+        printable(stem).replace("\\", "_").encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore").rstrip(". ")
+        or "photo"
+    )
+    for number in itertools.count(1):
+        folder = output / (stem if number == 1 else f"{stem}-{number}")
+        _settle(folder, record_name)
+        slot = Slot(folder, record_name, None if folder.is_symlink() else _read_record(folder / record_name))
+        if not os.path.lexists(folder):
+            break
+        is_same_job = slot.earlier and (slot.earlier.command, slot.earlier.input.sha256) == (
+            wanted.command,
+            wanted.input.sha256,
+        )
+        if is_same_job and (slot.holds(wanted) or slot.is_free_for(names)):
+            break
+    return slot
+
+
+def output_folder(path: str | Path) -> Path:
+    """Make sure that the folder is there, before any work is spent."""
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise OutputError(f"{path} cannot be the output folder: {reason}") from None
+    return Path(path)

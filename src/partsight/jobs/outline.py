@@ -1,0 +1,149 @@
+"""A photo to a folder of mask, overlay, drawings, solids and measurements."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Literal
+
+from partsight._progress import Progress, silent
+from partsight.drawing import Drawing
+from partsight.formats.files import read_bytes
+from partsight.formats.photo import MAX_FILE_MB, decode_photo, encode_mask, encode_png, photos_in
+from partsight.jobs._batch import Failure, run_batch
+from partsight.jobs._results import Record, Source, find_slot, output_folder, printable, sha256
+from partsight.models import Model, load_model, shipped_model
+from partsight.outline import SAGITTA_PX, Outline, PartReport, find_silhouettes, fit_outline, measure, overlay
+from partsight.settings import OutlineSettings
+
+_FILES = ["mask.png", "overlay.png", "outline.dxf", "outline.svg", "solid.stl", "solid.glb", "solid.3mf"]
+
+
+class OutlineReport(Record, frozen=True):
+    """The content of `result.json`."""
+
+    photo_size_px: tuple[int, int]  # width and height, upright
+    unit: Literal["mm", "px"]
+    warnings: list[str]
+    parts: list[PartReport]
+
+
+@dataclass(frozen=True)
+class OutlineResult:
+    source: Path
+    folder: Path
+    report: OutlineReport
+    kept: bool  # the folder already held this result
+
+
+def _warnings(outline: Outline, parts: list[PartReport], settings: OutlineSettings) -> list[str]:
+    notes = []
+    if not settings.px_per_mm:
+        notes.append(
+            "no scale was given, so the drawing is in pixels" + " and no solid was written" * bool(settings.height)
+        )
+    if cut := [str(part.number) for part in parts if part.cut_off]:
+        notes.append(f"cut off by the frame, and so given no size and no solid: part {', '.join(cut)}")
+    if settings.enlarge != "subpixel":
+        notes.append(f"with '{settings.enlarge}' enlargement no edge is measured in the photo, so all are uncertain")
+    elif unsure := [
+        f"part {part.number} ({max(part.uncertain_share, 0.01):.0%})" for part in parts if part.uncertain_share
+    ]:
+        notes.append(f"stretches with no visible edge, orange in overlay.png: {', '.join(unsure)}")
+    if outline.silhouettes.edgeless:
+        notes.append(f"shapes left out, as the photo shows almost no edge around them: {outline.silhouettes.edgeless}")
+    return notes
+
+
+def _geometry_files(drawing: Drawing, settings: OutlineSettings) -> dict[str, bytes]:
+    from partsight.engraving import extrude
+    from partsight.formats import dxf, glb, stl, svg, threemf
+
+    files = {"outline.dxf": dxf.encode_dxf(drawing), "outline.svg": svg.encode_svg(drawing)}
+    whole = {f"part {number}": part for number, part in enumerate(drawing.parts, 1) if not part.cut_off}
+    if settings.px_per_mm and settings.height and whole:
+        sagitta_mm = SAGITTA_PX / settings.px_per_mm
+        meshes = [extrude(part, settings.height, sagitta_mm=sagitta_mm, name=name) for name, part in whole.items()]
+        files |= {
+            "solid.stl": stl.encode_stl(meshes),
+            "solid.glb": glb.encode_glb(meshes),
+            "solid.3mf": threemf.encode_3mf(meshes),
+        }
+    return files
+
+
+def _outline(source: Path, output: Path, settings: OutlineSettings, model: Model) -> OutlineResult:
+    content = read_bytes(source, limit_mb=MAX_FILE_MB)
+    record = Record(
+        command="outline",
+        input=Source(name=printable(source.name), sha256=sha256(content)),
+        model_sha256=model.sha256,
+        settings=settings.model_dump(mode="json", exclude={"model"}),
+    )
+    slot = find_slot(output, source.stem, record, _FILES)
+    if kept := slot.holds(record):
+        return OutlineResult(source, slot.folder, read_outline_report(slot.folder), kept)
+    # Decoding and encoding release the interpreter, so slow imports and the fitting go on beside them.
+    with ThreadPoolExecutor(1) as beside:
+        photo = beside.submit(decode_photo, content)
+        model.prepare()
+        import_module("partsight.formats.dxf")
+        silhouettes = find_silhouettes(
+            photo.result(), model=model, rough_only=settings.rough_only, enlarge=settings.enlarge
+        )
+        del photo, content
+        mask = beside.submit(lambda: encode_mask(silhouettes.mask()))
+        outline = fit_outline(silhouettes, smooth_percent=settings.smooth)
+        drawing, parts = outline.drawing(settings.px_per_mm), measure(outline, settings.px_per_mm)
+        files = {
+            "overlay.png": encode_png(overlay(outline)),
+            **_geometry_files(drawing, settings),
+            "mask.png": mask.result(),
+        }
+    warnings = _warnings(outline, parts, settings)
+    slot.write(
+        OutlineReport(
+            **dict(record), photo_size_px=silhouettes.size[::-1], unit=drawing.unit, warnings=warnings, parts=parts
+        ),
+        files,
+    )
+    return OutlineResult(source, slot.folder, read_outline_report(slot.folder), kept)
+
+
+def _model(settings: OutlineSettings) -> Model:
+    return load_model(settings.model, "outline") if settings.model else shipped_model("outline")
+
+
+def read_outline_report(folder: str | Path) -> OutlineReport:
+    """The `result.json` of an outline result folder."""
+    return OutlineReport.model_validate_json((Path(folder) / "result.json").read_bytes())
+
+
+def outline_photo(photo: str | Path, output: str | Path, settings: OutlineSettings | None = None) -> OutlineResult:
+    """Trace one photo into `output/STEM/`.
+
+    Raises
+    ------
+    InputError
+        If the photo or the model cannot be read. `NoPartError`, one of these, if the photo shows no part.
+    OutputError
+        If the result cannot be written.
+    """
+    settings = settings or OutlineSettings()
+    return _outline(Path(photo), output_folder(output), settings, _model(settings))
+
+
+def outline_photos(
+    photos: Iterable[str | Path],
+    output: str | Path,
+    settings: OutlineSettings | None = None,
+    *,
+    progress: Progress = silent,
+) -> Iterator[OutlineResult | Failure]:
+    """Trace photos, or folders of them, one for each step of the iterator. A bad photo gives a `Failure`."""
+    chosen = settings or OutlineSettings()
+    model, folder = _model(chosen), output_folder(output)
+    return run_batch(lambda source: _outline(source, folder, chosen, model), photos, photos_in, "Tracing", progress)

@@ -1,0 +1,108 @@
+"""A model is one zip file: a manifest, and for each stage an ONNX graph and weights to fine-tune from."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from partsight._arrays import Array
+from partsight.errors import InputError
+from partsight.formats.files import read_bytes, write_whole
+from partsight.models._runner import Runner
+
+FORMAT_VERSION = 1
+MAX_MODEL_MB = 2000
+_MANIFEST = "manifest.json"
+
+
+class Manifest(BaseModel, frozen=True):
+    """What a model is for, how its input is prepared, and how well it did on held-out data."""
+
+    format_version: int = FORMAT_VERSION
+    task: str
+    architecture: str
+    stages: list[str]
+    classes: list[str]
+    preprocessing: dict[str, Any]
+    thresholds: dict[str, float]
+    training: dict[str, Any] = {}
+    validation: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Model:
+    manifest: Manifest
+    graphs: dict[str, bytes] = field(repr=False)
+    weights: dict[str, bytes] = field(repr=False)
+    sha256: str = ""
+    _runners: dict[str, Runner] = field(default_factory=dict, repr=False, compare=False)
+
+    def prepare(self) -> None:
+        """Load the graphs now, and not at their first use."""
+        if not self._runners:
+            self._runners.update({stage: Runner(graph) for stage, graph in self.graphs.items()})
+
+    def run(self, stage: str, planes: Array) -> Array:
+        """Logits (n, classes, rows, columns) of one stage for float32 planes (n, channels, rows, columns)."""
+        self.prepare()
+        return self._runners[stage](planes)
+
+
+def _unpack(content: bytes) -> Model:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MAX_MODEL_MB * 1_000_000:
+                raise InputError(f"it unpacks to more than the limit of {MAX_MODEL_MB} MB")
+            stored = json.loads(archive.read(_MANIFEST))
+            if stored["format_version"] > FORMAT_VERSION:
+                raise InputError(f"its format version {stored['format_version']} is from a newer partsight; upgrade")
+            manifest = Manifest.model_validate(stored)
+            graphs = {stage: archive.read(f"{stage}.onnx") for stage in manifest.stages}
+            weights = {stage: archive.read(f"{stage}.safetensors") for stage in manifest.stages}
+    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, ValidationError):
+        raise InputError("it is not a partsight model, or is damaged") from None
+    return Model(manifest, graphs, weights, hashlib.sha256(content).hexdigest())
+
+
+def load_model(path: str | Path, task: str | None = None) -> Model:
+    """Open a model file. With `task`, a model for any other task is refused."""
+    try:
+        model = _unpack(read_bytes(Path(path), limit_mb=MAX_MODEL_MB))
+        if task not in (None, model.manifest.task):
+            raise InputError(f"it is a model for '{model.manifest.task}', and one for '{task}' is needed")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return model
+
+
+@cache
+def shipped_model(task: str) -> Model:
+    """The model that is installed with partsight for a task."""
+    return load_model(Path(__file__).with_name("shipped") / f"{task}.model", task)
+
+
+def is_model_file(path: Path) -> bool:
+    try:
+        load_model(path)
+    except InputError:
+        return False
+    return True
+
+
+def save_model(model: Model, path: Path) -> None:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(_MANIFEST, model.manifest.model_dump_json(indent=2))
+        for stage in model.manifest.stages:
+            archive.writestr(f"{stage}.onnx", model.graphs[stage])
+            archive.writestr(f"{stage}.safetensors", model.weights[stage])
+    write_whole(path, buffer.getvalue())

@@ -1,0 +1,40 @@
+"""From a photo to a mask, sub-pixel edge points and a drawing."""
+
+from partsight.outline._draw import SAGITTA_PX, TracedLoop
+from partsight.outline._edges import Edge
+from partsight.outline._fitting import Fit, fit_loop
+from partsight.outline._measure import LoopReport, PartReport, Stretch, measure
+from partsight.outline._metrics import MaskScores, mean_scores, score_mask
+from partsight.outline._overlay import error_picture, overlay
+from partsight.outline._planes import Preprocessing, levelled, network_input, resized
+from partsight.outline._segment import doubtful, segment
+from partsight.outline._trace import Outline, Silhouettes, TracedPart, find_silhouettes, fit_outline, trace
+
+__all__ = [
+    "SAGITTA_PX",
+    "Edge",
+    "Fit",
+    "LoopReport",
+    "MaskScores",
+    "Outline",
+    "PartReport",
+    "Preprocessing",
+    "Silhouettes",
+    "Stretch",
+    "TracedLoop",
+    "TracedPart",
+    "doubtful",
+    "error_picture",
+    "find_silhouettes",
+    "fit_loop",
+    "fit_outline",
+    "levelled",
+    "mean_scores",
+    "measure",
+    "network_input",
+    "overlay",
+    "resized",
+    "score_mask",
+    "segment",
+    "trace",
+]

@@ -1,0 +1,65 @@
+"""The networks' boundary as closed loops in the photo's pixels."""
+
+from __future__ import annotations
+
+import contourpy
+import numpy as np
+
+from partsight._arrays import Array
+from partsight.errors import InputError
+from partsight.outline._cyclic import signed_area, step_lengths
+
+# As diameters, in shares of the frame's side.
+SMALLEST_PART = 0.02
+SMALLEST_HOLE = 0.005
+MAX_LOOPS = 3000
+MAX_LENGTH_FRAMES = 250
+
+
+def boundary_loops(probability: Array, threshold: float, size: tuple[int, int]) -> list[list[Array]]:
+    """For each part, its outer loop and then its holes, as (n, 2) points x, y in a photo of `size`.
+
+    Outer loops have positive signed area and holes negative. A part that leaves the frame is closed along it.
+    """
+    y, x = (
+        np.r_[0, (np.arange(cells) + 0.5) * side / cells, side]
+        for cells, side in zip(probability.shape, size, strict=True)
+    )
+    generator = contourpy.contour_generator(x, y, np.pad(probability, 1, "edge"), fill_type="OuterOffset")
+    frame_disc = np.pi / 4 * size[0] * size[1]
+    parts = []
+    for points, offsets in zip(*generator.filled(threshold, 2), strict=True):
+        outer, *holes = (loop[:-1] for loop in np.split(np.asarray(points), np.asarray(offsets)[1:-1]))
+        if signed_area(outer) >= frame_disc * SMALLEST_PART**2:
+            parts.append([outer, *(hole for hole in holes if -signed_area(hole) >= frame_disc * SMALLEST_HOLE**2)])
+    loops = [loop for part in parts for loop in part]
+    length = sum(step_lengths(loop).sum() for loop in loops) / (size[0] * size[1]) ** 0.5
+    if len(loops) > MAX_LOOPS or length > MAX_LENGTH_FRAMES:
+        raise InputError(
+            f"the photo shows {len(loops)} outlines, {length:.0f} frames long in all, and the limits are {MAX_LOOPS} "
+            f"and {MAX_LENGTH_FRAMES}; photograph fewer parts, on a plainer background"
+        )
+    return sorted(parts, key=lambda part: -signed_area(part[0]))
+
+
+def on_frame(points: Array, size: tuple[int, ...], margin_px: float = 0.01) -> Array:
+    return np.asarray((np.minimum(points, (size[1], size[0]) - points) <= margin_px).any(axis=1))
+
+
+def rasterised(loops: list[Array], size: tuple[int, int]) -> Array:
+    """A uint8 mask that is 255 where a pixel's centre lies inside the loops.
+
+    OpenCV's polygon fill also takes the pixels that the outline touches, which grows every part by half a pixel.
+    """
+    rows, columns = size
+    starts, ends = np.concatenate(loops), np.concatenate([np.roll(loop, -1, axis=0) for loop in loops])
+    first, last = (np.clip(np.ceil(points[:, 1] - 0.5), 0, rows).astype(np.int64) for points in (starts, ends))
+    counts = np.abs(last - first)
+    edge = np.repeat(np.arange(len(starts)), counts)
+    row = np.minimum(first, last)[edge] + np.arange(len(edge)) - (np.cumsum(counts) - counts)[edge]
+    (x, y), (dx, dy) = starts[edge].T, (ends - starts)[edge].T
+    crossings = row * columns + np.clip(np.ceil(x + (row + 0.5 - y) * dx / dy - 0.5), 0, columns).astype(np.int64)
+    order = np.argsort(crossings)
+    winding = np.r_[0, np.cumsum(np.sign(first - last)[edge][order])]
+    lengths = np.diff(crossings[order], prepend=0, append=rows * columns)
+    return np.repeat(((winding > 0) * 255).astype(np.uint8), lengths).reshape(size)

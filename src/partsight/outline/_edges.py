@@ -1,0 +1,161 @@
+"""Sub-pixel edge points: the networks say which edge is the part's, and the photo says where it lies.
+
+A `cell` is one pixel of the networks' mask, in pixels of the photo.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from partsight._arrays import Array
+from partsight.outline import _cyclic
+from partsight.outline._boundary import on_frame
+from partsight.outline._profiles import peak_near, sample_profiles, slopes
+
+_REACH_CELLS = 3.0  # how far from the networks' boundary the edge is looked for
+_TRUST_CELLS = 1.1  # the spread of the networks' error
+_PATH_STRIDE = 3
+_FAINTEST_STEP = 0.012  # of the photo's range
+_SIGNAL_TO_NOISE = 3.0
+_SHORTEST_RUN = 7  # points; fewer make neither an edge nor a gap in one
+
+
+@dataclass(frozen=True, eq=False)
+class Edge:
+    """One closed loop of points (n, 2), x and y in the photo's pixels with y down."""
+
+    points: Array
+    uncertain: Array  # (n,) bool: the photo shows no edge here, so the point is the networks' guess
+    blur_px: float  # the standard deviation of the edge's blur
+
+
+def point_spacing(cell_px: float) -> float:
+    return max(1.0, cell_px / 2)
+
+
+def _room(probability: Array, size: tuple[int, ...], points: Array, normals: Array, offsets: Array) -> Array:
+    """Which offsets are nearer to this boundary than to the next, across a thin web or a narrow gap."""
+    scale = np.array(probability.shape[::-1]) / (size[1], size[0])
+    metal = sample_profiles(probability, points, normals, 2 * offsets, scale)[..., 0]
+    middle = len(offsets) // 2
+    sides = []
+    for away in (metal[:, middle::-1], 1 - metal[:, middle:]):
+        sides.append(np.logical_and.accumulate(np.maximum.accumulate(away, axis=1) - away < 0.4, axis=1))
+    return np.hstack([sides[0][:, :0:-1], sides[1]])
+
+
+def _best_path(scores: Array, step_cost: float) -> Array:
+    """The column for each row of a closed band that scores most with the fewest sideways moves (Viterbi)."""
+    lead = min(len(scores), 12)
+    scores = np.concatenate([scores[-lead:], scores, scores[:lead]])
+    columns = np.arange(scores.shape[1])
+    moves = (step_cost * np.abs(columns[:, None] - columns)).astype(np.float32)
+    totals = scores.astype(np.float32)
+    for row in range(1, len(scores)):
+        totals[row] += (totals[row - 1] - moves).max(axis=1)
+        totals[row] -= totals[row].max()
+    path = [int(totals[-1].argmax())]
+    for total in totals[-2::-1]:
+        path.append(int((total - moves[path[-1]]).argmax()))
+    return np.array(path[::-1][lead:-lead])
+
+
+def _choose_edge(
+    photo: Array, probability: Array, points: Array, normals: Array, cell_px: float, faintest: float
+) -> Array:
+    """Offsets to the one continuous edge that best agrees with the networks.
+
+    Strength counts only by its logarithm, so a bright bevel or a shadow beside the true edge does not win by strength
+    alone, and a scratch is too short to be worth the detour.
+    """
+    step = max(0.5, cell_px / 5)
+    sigma = max(0.8, 0.35 * cell_px)
+    half = int((_REACH_CELLS * cell_px + 2 * sigma) / step) + 1
+    offsets = np.arange(-half, half + 1) * step
+    stride = _PATH_STRIDE if len(points) > 60 else 1
+    profiles = _cyclic.smoothed(sample_profiles(photo, points, normals, offsets), stride / 2)[::stride]
+    strength = np.linalg.norm(slopes(profiles, sigma / step), axis=2)
+    is_peak = (strength >= np.roll(strength, 1, axis=1)) & (strength >= np.roll(strength, -1, axis=1))
+    allowed = _room(probability, photo.shape, points[::stride], normals[::stride], offsets)
+    allowed &= np.abs(offsets) <= _REACH_CELLS * cell_px
+    distrust = np.log1p((offsets / (_TRUST_CELLS * cell_px)) ** 2 / 4) * 2.5
+    scores = np.where(allowed, np.log(strength + 2 * faintest) + 0.7 * is_peak - distrust, -1e3)
+    chosen = offsets[_best_path(scores, 0.8 * step / cell_px)]
+    return np.interp(np.arange(len(points)), np.arange(0, len(points), stride), chosen, period=len(points))
+
+
+def _blur(photo: Array, points: Array, normals: Array, cell_px: float) -> float:
+    """From the width at half height of the typical slope across the edge, on its narrower side."""
+    some = np.s_[:: max(1, len(points) // 200)]
+    step = max(0.25, cell_px / 10)
+    half = int((4 + 2 * cell_px) / step)
+    offsets = np.arange(-half, half + 1) * step
+    probe = 0.7
+    slope = slopes(sample_profiles(photo, points[some], normals[some], offsets), max(1, probe / step))
+    along = np.einsum("ptc,pc->pt", slope, slope[:, half])
+    typical = np.median(along / np.maximum(along[:, half, None], 1e-30), axis=0)
+    widths = [
+        np.interp(-0.5, -np.minimum.accumulate(side), offsets[half:]) for side in (typical[half:], typical[half::-1])
+    ]
+    return float(np.sqrt(max((min(widths) / 1.177) ** 2 - probe**2, 0.5**2)))
+
+
+def _locate(
+    photo: Array, points: Array, normals: Array, blur_px: float, cell_px: float, faintest: float
+) -> tuple[Array, Array]:
+    """Offsets to the steepest slope near each point, and whether that slope stands out from the noise."""
+    sigma = max(0.7, 0.7 * blur_px)
+    step, window = sigma / 2, 0.8 + 0.5 * max(blur_px, cell_px)
+    half = int((window + 4 * blur_px + 6 * sigma) / step)
+    offsets = np.arange(-half, half + 1) * step
+    # Profiles between the points are averaged in, so that every pixel along the edge counts.
+    spacing = point_spacing(cell_px)
+    between = np.linspace(-0.5, 0.5, 2 * min(4, round(spacing)) + 1)[1::2] * spacing
+    tangents = normals[:, ::-1] * (-1, 1)
+    profiles = np.mean(
+        [sample_profiles(photo, points + tangents * shift, normals, offsets) for shift in between], axis=0
+    )
+    slope = slopes(_cyclic.smoothed(profiles, 1.0), sigma / step)
+    # Colour is read along the direction in which it changes across the edge, which also fixes the polarity.
+    change = _cyclic.smoothed(slope[:, half], 2.0)
+    change /= np.maximum(np.linalg.norm(change, axis=1, keepdims=True), 1e-30) * np.sqrt(slope.shape[2])
+    response = np.einsum("ptc,pc->pt", slope, change)
+    found, height, is_peak = peak_near(response, offsets, np.abs(offsets) <= window)
+    flanks = [np.abs(response[:, side * offsets > window + 2.5 * blur_px]).mean(axis=1) for side in (-1, 1)]
+    noise = 1.25 * np.minimum(*(_cyclic.running_median(flank, 15) for flank in flanks))
+    return found, is_peak & (height > faintest) & (height > _SIGNAL_TO_NOISE * noise)
+
+
+def _without_spikes(offsets: Array, valid: Array) -> Array:
+    """Bridges short gaps, and excursions such as the end of a scratch or a grain of dust."""
+    index = np.arange(len(offsets))
+    offsets = np.interp(index, index[valid], offsets[valid], period=len(index))
+    typical = _cyclic.running_median(offsets, 5)
+    spread = 1.5 * _cyclic.running_median(np.abs(offsets - typical), 40)
+    return np.where(np.abs(offsets - typical) > 5 * spread + 0.3, typical, offsets)
+
+
+def find_edge(photo: Array, probability: Array, boundary: Array, *, cell_px: float, brightness_range: float) -> Edge:
+    """Move one loop of the networks' `boundary` onto the edge that the photo shows."""
+    faintest = _FAINTEST_STEP * brightness_range
+    guess = _cyclic.resampled(boundary, point_spacing(cell_px))
+    fixed = on_frame(guess, photo.shape)
+    normals = _cyclic.normals(guess, 2.0)
+    offsets = _choose_edge(photo, probability, guess, normals, cell_px, faintest)
+    points = guess + normals * (_cyclic.smoothed(offsets, 1.5) * ~fixed)[:, None]
+    blur_px = 0.0
+    for _ in range(2):  # the second look is along the normals of the true edge
+        points = _cyclic.smoothed(points, 1.5)
+        normals = _cyclic.normals(points, 1.5)
+        blur_px = _blur(photo, points, normals, cell_px)
+        offsets, valid = _locate(photo, points, normals, blur_px, cell_px, faintest)
+        if not valid.any():
+            return Edge(guess, ~fixed, blur_px)
+        points = points + normals * _without_spikes(offsets, valid)[:, None]
+    seen = _cyclic.windows(valid, _SHORTEST_RUN).mean(axis=1) > 0.5
+    # The change from the edge to the guess is spread over the first points of the stretch that was not seen.
+    trust = np.where(fixed, 0, np.maximum(seen, 2 * _cyclic.smoothed(seen.astype(float), 3.0)).clip(0, 1))
+    points = guess + (points - guess) * trust[:, None]
+    return Edge(points.clip(0, photo.shape[1::-1]), ~seen & ~fixed, blur_px)

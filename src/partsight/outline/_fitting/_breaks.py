@@ -1,0 +1,88 @@
+"""Where a loop of points is cut into the fewest stretches that each fit one line or arc."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from partsight._arrays import Array
+from partsight.outline._fitting._primitives import arc_distances, line_distances, prefix_costs
+from partsight.outline._fitting._tolerance import excess
+
+_FEWEST_POINTS = 3
+_ARC_PENALTY = 1.0  # in squared tolerances: what an arc must gain over a line
+_SWEEPS = 4
+
+
+class Stretches:
+    """Fits of stretches of one loop. Indices count on past its end, and a stretch holds both of its ends."""
+
+    def __init__(self, points: Array, tolerance: Array) -> None:
+        self.count = len(points)
+        self._points, self._tolerance = np.tile(points, (2, 1)), np.tile(tolerance, 2)
+        self._weights = self._tolerance**-2.0
+
+    def _span(self, start: int, end: int) -> slice:
+        return np.s_[start % self.count : start % self.count + end - start + 1]
+
+    def fits(self, start: int, end: int, *, line: bool = False) -> bool:
+        span = self._span(start, end)
+        if end - start < _FEWEST_POINTS - line:
+            return True
+        distances = (line_distances if line else arc_distances)(self._points[span], self._weights[span])
+        return bool(excess(distances, self._tolerance[span]).max() <= 1)
+
+    def longest(self, start: int, limit: int) -> int:
+        """The furthest end, up to `limit`, of an arc from `start`."""
+        good, bad = min(start + _FEWEST_POINTS, limit), limit + 1
+        while bad - good > 1:
+            trial = min(good + 2 * (good - start), (good + bad) // 2 if bad <= limit else limit)
+            good, bad = (trial, bad) if self.fits(start, trial) else (good, trial)
+        return good
+
+    def best_break(self, start: int, end: int) -> int | None:
+        """The break that leaves the least error on its two sides, if both then fit."""
+        if end - start < 2 * _FEWEST_POINTS:
+            return None
+        span = self._span(start, end)
+        points, weights = self._points[span], self._weights[span]
+        low, high = _FEWEST_POINTS, end - start - _FEWEST_POINTS
+        while True:
+            step = max(1, (high - low) // 96)
+            trials = np.arange(low, high + 1, step)
+            sides = (
+                prefix_costs(points, weights, trials + 1),
+                prefix_costs(points[::-1], weights[::-1], len(points) - trials),
+            )
+            best = int(trials[np.add(*(np.minimum(line, arc + _ARC_PENALTY) for line, arc in sides)).argmin()])
+            if step == 1:
+                return start + best if self.fits(start, start + best) and self.fits(start + best, end) else None
+            low, high = max(low, best - step), min(high, best + step)
+
+
+def _improved(stretches: Stretches, breaks: list[int]) -> list[int]:
+    """One turn around the loop, in which each break is dropped, merged with the next, or moved to its best place."""
+    count = stretches.count
+    for _ in range(len(breaks)):
+        start, middle, end, after = [*breaks, *(index + count for index in breaks)][:4]
+        if len(breaks) > 2 and stretches.fits(start, end):
+            breaks = [start, *breaks[2:]]
+        elif len(breaks) > 3 and (merged := stretches.best_break(start, after)) is not None:
+            breaks = [start, merged, *breaks[3:]]
+        else:
+            moved = stretches.best_break(start, end)
+            breaks = [middle if moved is None else moved, *breaks[2:], start + count]
+    return breaks
+
+
+def find_breaks(stretches: Stretches, first: int) -> list[int]:
+    """At least two rising indices, within one turn, at which one segment ends and the next begins."""
+    limit, breaks = first + stretches.count, [first]
+    while (end := stretches.longest(breaks[-1], limit)) < limit:
+        breaks.append(end)
+    if len(breaks) == 1:
+        breaks.append(first + stretches.count // 2)
+    for _ in range(_SWEEPS):
+        before, breaks = breaks, _improved(stretches, breaks)
+        if len(breaks) == len(before) and np.abs(np.subtract(breaks, before) - stretches.count).max() <= 2:
+            break
+    return sorted(index % stretches.count for index in breaks)

@@ -1,0 +1,140 @@
+"""One loop of points to a circle, or to a chain with sharp corners and smooth tangent joins."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+
+from partsight._arrays import Array
+from partsight.drawing import Contour, Loop
+from partsight.outline import _cyclic
+from partsight.outline._fitting._breaks import Stretches, find_breaks
+from partsight.outline._fitting._chain import Chain, chain_through, distances, kinks, settled
+from partsight.outline._fitting._primitives import best_circle
+from partsight.outline._fitting._tolerance import corner_slack, excess
+
+_BREAK_SHARE = 0.8  # of the tolerance; the rest is left for making the segments meet
+_BURR_SHARE = 0.1  # of a circle's length
+_BURR_HEIGHT = 0.15  # of its radius
+_SHARPEST_TANGENT = np.radians(25)
+_REPAIRS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    loop: Loop
+    distances: Array  # of each point from the loop
+
+
+def _circle(points: Array, tolerance: Array, burr: float) -> Fit | None:
+    """A circle, if all points lie on one but for a few short, low burrs."""
+    keep = np.ones(len(points))
+    for _ in range(5):
+        circle = best_circle(points, keep / tolerance**2)
+        misses = np.hypot(*(points - (circle.x, circle.y)).T) - circle.radius
+        keep = 1 / (1 + (misses / tolerance / max(0.7, 2 * np.median(np.abs(misses / tolerance)))) ** 4)
+    off = excess(misses, tolerance) > 1
+    # Metal lies to the left of travel, and a burr is extra metal. A notch of the same size is a feature.
+    extra = misses * np.sign(_cyclic.signed_area(points)) > 0
+    height = np.maximum(2 * tolerance, min(burr, _BURR_HEIGHT * circle.radius) * extra)
+    burrs = _cyclic.runs(_cyclic.windows(off, 2).any(axis=1))
+    step = _cyclic.step_lengths(points).mean()
+    is_round = (
+        off.mean() <= _BURR_SHARE
+        and (np.abs(misses) <= height)[off].all()
+        and sum((np.abs(misses[run]) > 2 * tolerance[run]).any() for run in burrs) <= 2
+        and all((np.abs(misses[run]) > 2 * tolerance[run]).sum() * step <= 4 * burr for run in burrs)
+        and abs(abs(_cyclic.signed_area(points)) / circle.area - 1) < 0.3
+    )
+    return Fit(circle, misses) if is_round else None
+
+
+def _tangent_joins(chain: Chain, tolerance: Array, is_corner: Array) -> Array:
+    """Joins whose kink is no more than the tolerance can explain."""
+    contour, slack = chain.contour, tolerance[chain.breaks]
+    lengths = np.maximum(contour.lengths, 1e-6)
+    curvatures = contour.sweeps / lengths
+    explained = 6 * slack * (1 / lengths + 1 / np.roll(lengths, 1)) + np.sqrt(
+        2 * slack * np.abs(curvatures - np.roll(curvatures, 1))
+    )
+    is_slight = np.abs(kinks(chain.shape)) < np.minimum(
+        explained, np.where(is_corner[chain.breaks], 0.3, 1) * _SHARPEST_TANGENT
+    )
+    return np.asarray(is_slight & ~(chain.is_line & np.roll(chain.is_line, 1)))
+
+
+def _straying(chain: Chain, points: Array, tolerance: Array, rounding: float) -> Array:
+    """Segments that miss their points, or that run where there are none."""
+    owners, count = chain.owners(len(points)), len(chain.breaks)
+    missed = np.bincount(owners, excess(distances(chain, points), tolerance) > 1, count) > 0
+    reach = 2 * rounding + 2 * tolerance[chain.breaks]
+    adrift = np.hypot(*(chain.shape[:, :2] - points[chain.breaks]).T) > reach
+    detour = chain.contour.lengths > 1.1 * np.bincount(owners, _cyclic.step_lengths(points), count) + 2 * reach
+    return np.asarray(missed | adrift | np.roll(adrift, -1) | detour)
+
+
+def _repaired(chain: Chain, straying: Array, points: Array, *, keep_smooth: bool) -> Chain:
+    """More freedom for each straying segment: in a free-form curve another arc, and elsewhere a kink or a vertex."""
+    is_line, is_tangent, lengths = chain.is_line.copy(), chain.is_tangent.copy(), chain.contour.lengths
+    spans = np.diff(chain.breaks, append=chain.breaks[0] + len(points))
+    is_long_line = chain.is_line & (lengths > 2 * np.maximum(np.roll(lengths, 1), np.roll(lengths, -1)))
+    added = []
+    for index in np.flatnonzero(straying):
+        joins = [index, (index + 1) % len(spans)]
+        is_smooth = chain.is_tangent[joins].any()
+        is_free_form = keep_smooth and not is_long_line[[index - 1, *joins]].any()
+        if is_smooth and not (is_free_form and spans[index] >= 8):
+            is_tangent[joins] = False
+        elif is_line[index]:
+            is_line[index] = False
+        elif spans[index] >= 2:
+            added.append(((chain.breaks[index] + spans[index] // 2) % len(points), spans[index] < 6, is_smooth))
+    rows = np.array(sorted([*zip(chain.breaks, is_line, is_tangent, strict=True), *added]), int)
+    is_short = np.diff(rows[:, 0], append=rows[0, 0] + len(points)) < 3
+    return chain_through(points, rows[:, 0], (rows[:, 1] > 0) | is_short, rows[:, 2] > 0)
+
+
+def polygon_fit(points: Array, tolerance: float) -> Fit:
+    """Lines alone, which do not cross if the points do not."""
+    ring = shapely.simplify(shapely.LinearRing(points), tolerance, preserve_topology=True)
+    vertices = shapely.get_coordinates(ring)
+    sides = shapely.STRtree(shapely.linestrings(np.stack([vertices[:-1], vertices[1:]], axis=1)))
+    _, misses = sides.query_nearest(shapely.points(points), return_distance=True, all_matches=False)
+    return Fit(Contour(vertices[:-1], np.zeros(len(vertices) - 1)), misses)
+
+
+def fit_loop(points: Array, tolerance: Array, *, rounding: float, burr: float = 0.0) -> Fit:
+    """Fit the fewest lines and arcs, or a circle, to a closed loop.
+
+    Parameters
+    ----------
+    points : (n, 2)
+        About evenly spaced, with the metal to the left of travel.
+    tolerance : (n,)
+        How far the result may stray from each point, in the points' unit.
+    rounding
+        The distance over which blur rounds a sharp corner. Tighter corners come out sharp.
+    burr
+        The highest burr that a circle may have.
+    """
+    if circle := _circle(points, tolerance, burr):
+        return circle
+    slack = corner_slack(points, tolerance, rounding)
+    allowed = tolerance + slack
+    stretches = Stretches(points, allowed * _BREAK_SHARE)
+    breaks = find_breaks(stretches, int(slack.argmax()))
+    ends = [*breaks[1:], breaks[0] + len(points)]
+    is_line = np.array([stretches.fits(start, end, line=True) for start, end in zip(breaks, ends, strict=True)])
+    if len(breaks) == 2 and is_line.all():
+        is_line[:] = False
+    chain = settled(chain_through(points, np.array(breaks), is_line, np.zeros(len(breaks), bool)), points, allowed)
+    chain = replace(chain, is_tangent=_tangent_joins(chain, tolerance, slack > tolerance))
+    for attempt in range(_REPAIRS + 1):
+        chain = settled(chain, points, allowed)
+        straying = _straying(chain, points, allowed, rounding)
+        if not straying.any():
+            return Fit(chain.contour, distances(chain, points))
+        chain = _repaired(chain, straying, points, keep_smooth=attempt < 2)
+    return polygon_fit(points, float(np.median(tolerance)))

@@ -1,0 +1,62 @@
+"""Weighted least-squares lines and circles. Circles are fitted by Taubin's method, which stays sound as they flatten."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from partsight._arrays import Array
+from partsight.drawing import Circle
+
+
+def line_distances(points: Array, weights: Array) -> Array:
+    """Signed distances from the best line."""
+    centred = points - weights @ points / weights.sum()
+    (xx, xy), (_, yy) = (centred.T * weights) @ centred
+    angle = np.arctan2(2 * xy, xx - yy) / 2
+    return np.asarray(centred @ (-np.sin(angle), np.cos(angle)))
+
+
+def _taubin(points: Array, weights: Array) -> tuple[Array, Array, float, Array]:
+    """Centroid, the normal at it, curvature and distances of the best circle."""
+    weights = weights / weights.sum()
+    centroid = weights @ points
+    centred = points - centroid
+    squares = np.einsum("ij,ij->i", centred, centred)
+    spread = 2 * np.sqrt(weights @ squares) + 1e-12
+    terms = np.column_stack([(squares - spread**2 / 4) / spread, centred])
+    solution = np.linalg.eigh((terms.T * weights) @ terms)[1][:, 0]
+    curvature, level = float(2 * solution[0] / spread), terms @ solution
+    return centroid, solution[1:], curvature, implicit_distance(level, curvature)
+
+
+def implicit_distance(level: Array, curvature: Array | float) -> Array:
+    """The distance from a circle, given the value of its equation scaled to a slope of 1 on the circle."""
+    return np.asarray(2 * level / (1 + np.sqrt(np.maximum(1 + 2 * curvature * level, 0))))
+
+
+def arc_distances(points: Array, weights: Array) -> Array:
+    """Signed distances from the best circle."""
+    return _taubin(points, weights)[3]
+
+
+def best_circle(points: Array, weights: Array) -> Circle:
+    centroid, normal, curvature, _ = _taubin(points, weights)
+    curvature = curvature or 1e-12
+    x, y = centroid - normal / curvature
+    return Circle(float(x), float(y), 1 / abs(curvature))
+
+
+def prefix_costs(points: Array, weights: Array, counts: Array) -> tuple[Array, Array]:
+    """Weighted squared errors of the best line and the best circle through the first `counts` points."""
+    local = points - points[0]  # fourth powers of far-off coordinates would drown the residuals
+    terms = np.column_stack([np.einsum("ij,ij->i", local, local), local, np.ones(len(local))])
+    sums = np.cumsum(terms[:, :, None] * (terms * weights[:, None])[:, None], axis=0)[counts - 1]
+    total = sums[:, 3, 3]
+    means = sums[:, 3, :3] / total[:, None]
+    scatter = sums[:, :3, :3] - total[:, None, None] * means[:, :, None] * means[:, None]
+    xx, xy, yy = scatter[:, 1, 1], scatter[:, 1, 2], scatter[:, 2, 2]
+    spread = 2 * np.sqrt(np.maximum(xx + yy, 0) / total) + 1e-9
+    recentre = np.tile(np.eye(3), (len(counts), 1, 1))
+    recentre[:, 0] = np.column_stack([np.ones(len(counts)), -2 * means[:, 1:]]) / spread[:, None]
+    circle = np.linalg.eigvalsh(recentre @ scatter @ recentre.transpose(0, 2, 1))[:, 0]
+    return (xx + yy) / 2 - np.hypot((xx - yy) / 2, xy), circle

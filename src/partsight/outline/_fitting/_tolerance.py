@@ -1,0 +1,47 @@
+"""How far the drawing may stray from each point."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from partsight._arrays import Array
+from partsight.outline import _cyclic
+
+_NOISE_LAG = 6
+_NOISE_WINDOW = 50
+
+
+def edge_noise(points: Array) -> Array:
+    """The standard deviation of the points across the edge, around each of them.
+
+    A fourth difference is blind to any smooth curve, and a median to corners.
+    """
+    lag = max(1, min(_NOISE_LAG, len(points) // 20))
+    near, far = (np.roll(points, shift, axis=0) + np.roll(points, -shift, axis=0) for shift in (lag, 2 * lag))
+    across = np.abs(((points - (4 * near - far) / 6) * _cyclic.normals(points, 2.0)).sum(axis=1))
+    to_sigma = 1.483 / 1.394  # a median to a standard deviation, over the gain of the difference
+    return np.asarray(to_sigma * np.maximum(_cyclic.running_median(across, _NOISE_WINDOW), np.median(across)))
+
+
+def _turning(points: Array, reach: int) -> Array:
+    path = points @ [1, 1j]
+    return np.asarray(np.abs(np.angle((np.roll(path, -reach) - path) * np.conj(path - np.roll(path, reach)))))
+
+
+def corner_slack(points: Array, tolerance: Array, rounding: float) -> Array:
+    """Extra tolerance at sharp corners, which blur rounds over a distance of `rounding`.
+
+    An arc turns twice as much over twice the distance, and a corner hardly more.
+    """
+    reach = max(2, round(rounding / _cyclic.step_lengths(points).mean()))
+    if len(points) < 8 * reach:
+        return np.zeros(len(points))
+    sharpness = 2 * _turning(points, reach) - _turning(points, 2 * reach)
+    sharpness[sharpness < np.maximum(0.12, 2.5 * tolerance / rounding)] = 0
+    taper = np.cos(np.linspace(-1, 1, 2 * reach + 3) * np.pi / 2)
+    return np.asarray(0.6 * rounding * (_cyclic.windows(np.minimum(sharpness, 2), reach + 1) * taper).max(axis=1))
+
+
+def excess(distances: Array, tolerance: Array) -> Array:
+    """Distances in tolerances, averaged over three points: one stray point is no feature."""
+    return np.asarray(np.abs(np.convolve(distances / tolerance, np.full(3, 1 / 3), "same")))

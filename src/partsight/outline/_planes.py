@@ -1,0 +1,84 @@
+"""From a photo to the planes that the networks see. Training and inference both come through here."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+from pydantic import BaseModel
+
+from partsight._arrays import Array
+
+Size = tuple[int, int]  # rows, columns
+_ROUGH_STRIDE = 32
+_THINNEST = 8  # a longer strip than this is squashed, so that its short side keeps some pixels
+
+
+class Preprocessing(BaseModel, frozen=True):
+    """Each stage's resolution, as the side of a square with as many pixels."""
+
+    rough_px: int = 384
+    refine_px: int = 1152
+    tile_px: int = 64
+    halo_px: int = 16
+    # As in the thesis: gray and square, with Sobel edges for the rough stage and Canny edges for refinement.
+    thesis_planes: bool = False
+
+    def rough_size(self, size: tuple[int, ...], side_px: int | None = None) -> Size:
+        side_px = side_px or self.rough_px
+        stretch = 1 if self.thesis_planes else float(np.clip(size[1] / size[0], 1 / _THINNEST, _THINNEST)) ** 0.5
+        rows, columns = (
+            max(1, round(side / _ROUGH_STRIDE)) * _ROUGH_STRIDE for side in (side_px / stretch, side_px * stretch)
+        )
+        return rows, columns
+
+    def refine_size(self, size: tuple[int, ...]) -> Size:
+        if self.thesis_planes:
+            return self.refine_px, self.refine_px
+        side = (size[0] * size[1]) ** 0.5
+        scale = float(np.clip(side, self.rough_px, self.refine_px)) / side
+        return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def resized(picture: Array, size: Size) -> Array:
+    """Averaged when reduced and interpolated when enlarged, with the frame's corners kept in place."""
+    # OpenCV halves several times faster than it reduces by other ratios.
+    while all(side % 2 == 0 and side >= 2 * target for side, target in zip(picture.shape, size, strict=False)):
+        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    shrinks = picture.shape[0] * picture.shape[1] > size[0] * size[1]
+    return cv2.resize(picture, size[::-1], interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+
+
+def brightness_range(photo: Array) -> tuple[float, float]:
+    """The values that count as black and as white."""
+    step = max(1, round((photo.shape[0] * photo.shape[1]) ** 0.5 / 128))
+    darkest, brightest = np.percentile(photo[::step, ::step], [0.05, 99.95]).tolist()
+    # Stretching a bare table to full contrast would make parts of its grain.
+    black = min(darkest, brightest / 2)
+    return black, brightest if brightest > black else black + 1
+
+
+def levelled(photo: Array) -> Array:
+    """Float32 RGB from 0 to 1, whatever the bit depth and the exposure."""
+    black, white = brightness_range(photo)
+    picture = np.clip((photo.astype(np.float32) - black) * (1 / (white - black)), 0, 1)
+    return cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) if picture.ndim == 2 else picture
+
+
+def _sobel(gray: Array) -> Array:
+    return cv2.magnitude(cv2.Sobel(gray, -1, 1, 0, scale=0.25), cv2.Sobel(gray, -1, 0, 1, scale=0.25))
+
+
+def otsu_canny(gray: Array) -> Array:
+    """The thesis's edge map of a uint8 picture, with both thresholds taken from Otsu's."""
+    level, _ = cv2.threshold(gray, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
+    return cv2.Canny(gray, level * 0.35, level)
+
+
+def network_input(picture: Array, preprocessing: Preprocessing, rough: Array | None = None) -> Array:
+    """Planes (rows, columns, channels) of a `levelled` picture: itself, its edge map and, to refine it, the rough mask."""
+    gray = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    if not preprocessing.thesis_planes:
+        return cv2.merge([picture, _sobel(gray), *([] if rough is None else [rough])])
+    if rough is None:
+        return cv2.merge([gray, _sobel(gray)])
+    return cv2.merge([gray, otsu_canny(cv2.convertScaleAbs(gray, alpha=255)).astype(np.float32) / 255, rough])

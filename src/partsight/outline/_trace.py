@@ -1,0 +1,179 @@
+"""The outline pipeline: photo, mask, edge points, drawing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import shapely
+
+from partsight._arrays import Array
+from partsight.drawing import Drawing, Part
+from partsight.errors import InputError, NoPartError
+from partsight.models import Model, shipped_model
+from partsight.outline._boundary import boundary_loops, on_frame, rasterised
+from partsight.outline._draw import Drafter, TracedLoop
+from partsight.outline._edges import Edge, find_edge
+from partsight.outline._enlarge import edge_interpolation, mask_edge
+from partsight.outline._planes import brightness_range
+from partsight.outline._segment import segment
+
+Enlargement = Literal["subpixel", "dal-bello", "bilinear"]
+SMALLEST_SIDE_PX = 32
+_LEAST_SEEN = 0.25  # of an outer edge; with less, the networks have imagined the part
+_FRAME_MARGIN_PX = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Silhouettes:
+    """The parts' edge points, before any fitting."""
+
+    size: tuple[int, int]  # rows, columns
+    edges: list[list[Edge]]  # for each part, largest first: the outer edge, then the holes
+    boundaries: list[list[Array]]  # the same loops as the networks gave them
+    cell_px: float  # one pixel of the networks' mask
+    preview: Array  # the reduced photo, float32 RGB from 0 to 1
+    edgeless: int  # shapes left out because the photo shows almost no edge around them
+
+    def mask(self) -> Array:
+        """(rows, columns) uint8: 255 where a pixel's centre is on a part, and 0 elsewhere."""
+        loops = [edge.points for part in self.edges for edge in part]
+        return rasterised(loops, self.size) if loops else np.zeros(self.size, np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class TracedPart:
+    loops: list[TracedLoop]  # the outer loop, then the holes
+    cut_off: bool
+
+    @property
+    def part_px(self) -> Part:
+        return Part(self.loops[0].loop, tuple(hole.loop for hole in self.loops[1:]), self.cut_off)
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    silhouettes: Silhouettes
+    parts: list[TracedPart]
+
+    def drawing(self, px_per_mm: float | None = None) -> Drawing:
+        """In mm, or in pixels with no scale. The origin is the photo's bottom-left corner and y points up."""
+        factor = 1 / (px_per_mm or 1)
+        rows, columns = self.silhouettes.size
+        parts = tuple(part.part_px.scaled(factor) for part in self.parts)
+        return Drawing(parts, columns * factor, rows * factor, "mm" if px_per_mm else "px")
+
+
+def _usable(photo: Array) -> Array:
+    if photo.dtype.kind not in "uif" or not (photo.ndim == 2 or photo.shape[2:] == (3,)):
+        raise InputError(
+            f"a photo is numbers of shape (rows, columns) or (rows, columns, 3), not {photo.dtype} {photo.shape}"
+        )
+    if min(photo.shape[:2]) < SMALLEST_SIDE_PX:
+        raise InputError(f"the photo is {photo.shape[1]} x {photo.shape[0]} pixels; each side needs {SMALLEST_SIDE_PX}")
+    if photo.dtype not in (np.uint8, np.uint16):
+        photo = photo.astype(np.float32, copy=False)
+        if not np.isfinite([photo.min(), photo.max()]).all():
+            raise InputError("the photo holds values that are not numbers (NaN or infinity)")
+    return photo
+
+
+def find_silhouettes(
+    photo: Array, *, model: Model | None = None, rough_only: bool = False, enlarge: Enlargement = "subpixel"
+) -> Silhouettes:
+    """Find the edge points of every part; see `trace`. A photo with no part gives no edges."""
+    photo, model = _usable(photo), model or shipped_model("outline")
+    size, threshold = (photo.shape[0], photo.shape[1]), model.manifest.thresholds["part"]
+    preview, probability = segment(photo, model, refine=not rough_only)
+    cell_px = max(1.0, (size[0] * size[1] / probability.size) ** 0.5)
+    boundaries = boundary_loops(probability, threshold, size)
+    if enlarge != "subpixel":
+        enlarged = edge_interpolation(photo, probability, threshold) if enlarge == "dal-bello" and boundaries else None
+        edges = [[mask_edge(loop, cell_px, enlarged) for loop in part] for part in boundaries]
+        return Silhouettes(size, edges, boundaries, cell_px, preview, 0)
+    black, white = brightness_range(photo)
+    edges = [
+        [find_edge(photo, probability, loop, cell_px=cell_px, brightness_range=white - black) for loop in part]
+        for part in boundaries
+    ]
+    real = [i for i, (outer, *_) in enumerate(edges) if _seen_share(outer, size) >= _LEAST_SEEN]
+    return Silhouettes(
+        size, [edges[i] for i in real], [boundaries[i] for i in real], cell_px, preview, len(edges) - len(real)
+    )
+
+
+def _seen_share(edge: Edge, size: tuple[int, int]) -> float:
+    inside = ~on_frame(edge.points, size)
+    return float((inside & ~edge.uncertain).sum() / inside.sum()) if inside.any() else 1.0
+
+
+def fit_outline(silhouettes: Silhouettes, *, smooth_percent: float = 0.0) -> Outline:
+    """Draw the silhouettes with lines, arcs and circles; see `trace`."""
+    if not silhouettes.edges:
+        raise NoPartError("no part was found; check the focus, and that the part stands out from what it lies on")
+    extras = []
+    for part in silhouettes.edges:
+        diameter = (
+            2 * shapely.minimum_bounding_radius(shapely.LineString(part[0].points).convex_hull) if smooth_percent else 0
+        )
+        extras += [diameter * smooth_percent / 100] * len(part)
+    edges, boundaries = (
+        [e for part in silhouettes.edges for e in part],
+        [b for part in silhouettes.boundaries for b in part],
+    )
+    loops = iter(Drafter(silhouettes.size, silhouettes.cell_px).draft(edges, boundaries, extras))
+    parts = [
+        TracedPart(
+            [next(loops) for _ in part], bool(on_frame(part[0].points, silhouettes.size, _FRAME_MARGIN_PX).any())
+        )
+        for part in silhouettes.edges
+    ]
+    return Outline(silhouettes, parts)
+
+
+def trace(
+    photo: Array,
+    *,
+    model: Model | None = None,
+    rough_only: bool = False,
+    enlarge: Enlargement = "subpixel",
+    smooth_percent: float = 0.0,
+) -> Outline:
+    """Trace the parts in a photo.
+
+    The two networks follow Dal Bello, "Geometric Shape Recognition Algorithm from Coaxial Vision System Images for
+    3D Reconstruction". The sub-pixel edges and the fitting are partsight's own.
+
+    Parameters
+    ----------
+    photo : (rows, columns) or (rows, columns, 3)
+        Gray or RGB, of any numeric type and range. NaN is refused.
+    model
+        An outline model. The default is the shipped one.
+    rough_only
+        Skip the refinement network: faster, and worse at small holes and beside shadows.
+    enlarge
+        How the networks' mask reaches the photo's resolution. Only `subpixel` checks each point against the photo.
+    smooth_percent
+        Let the drawing stray from the edge by this share of each part's diameter, for fewer segments.
+
+    Returns
+    -------
+    Outline
+        Parts that the frame cuts are closed along it and marked `cut_off`.
+
+    Raises
+    ------
+    NoPartError
+        If the photo shows no part.
+
+    Examples
+    --------
+    >>> from partsight.synthetic.outline import sample_photo
+    >>> outline = trace(sample_photo("washer"))
+    >>> [round(2 * loop.radius, 1) for loop in outline.drawing(px_per_mm=40).parts[0].loops]
+    [20.0, 10.5]
+    """
+    silhouettes = find_silhouettes(photo, model=model, rough_only=rough_only, enlarge=enlarge)
+    return fit_outline(silhouettes, smooth_percent=smooth_percent)

@@ -1,0 +1,1 @@
+"""Generators of labelled data, one subpackage for each job."""

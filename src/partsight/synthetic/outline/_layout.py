@@ -1,0 +1,110 @@
+"""Which parts a scene holds, where they lie, and their coverage of the pixels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+import shapely
+from shapely import affinity
+from shapely.geometry.base import BaseGeometry
+
+from partsight._arrays import Array
+from partsight.synthetic._noise import Rng, Size, chance, log_uniform, pick
+from partsight.synthetic.outline import _shapes, _tools
+from partsight.synthetic.outline._shapes import Piece, Shape
+
+Placed = tuple[Shape, tuple[float, float]]  # pieces in pixels, and where the shape's origin went
+_SUPERSAMPLING = 4
+_FAMILIES: dict[Callable[[Rng], Shape], float] = {
+    _shapes.ring: 12,
+    _shapes.medal: 11,
+    _shapes.flange: 9,
+    _shapes.nut: 4,
+    _shapes.gear: 5,
+    _shapes.chain: 3,
+    _shapes.stamped: 16,
+    _shapes.lever: 4,
+    _shapes.free_form: 8,
+    _tools.wrench: 6,
+    _tools.pliers: 6,
+    _tools.handled_tool: 6,
+    _tools.hammer: 3,
+    _tools.framed_tool: 3,
+    _tools.fastener: 4,
+}
+
+
+def silhouette(shape: Shape) -> BaseGeometry:
+    return shapely.union_all([piece.region for piece in shape])
+
+
+def _place(rng: Rng, shape: Shape, size: Size, span_px: float, squash: float, may_leave: bool) -> Placed:
+    turn = rng.uniform(0, 2 * np.pi) if chance(rng, 0.8) else rng.integers(4) * np.pi / 2 + rng.normal(0, 0.03)
+    linear = np.diag([1, squash]) @ np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+    points = shapely.get_coordinates([piece.region for piece in shape]) @ linear.T
+    low, high, frame = points.min(axis=0), points.max(axis=0), np.array(size[::-1], float)
+    scale = span_px / (high - low).max()
+    if not may_leave:
+        scale = min(scale, ((frame - 8) / (high - low)).min())
+    margin = (high - low) * scale * (0.15 if may_leave else 0.5) + 3
+    centre = margin + rng.random(2) * (frame - 2 * margin)
+    origin = centre - (low + high) / 2 * scale
+    matrix = [*(linear * scale).ravel(), *origin]
+    pieces = [
+        Piece(affinity.affine_transform(p.region, matrix).buffer(0), p.form) for p in shape if not p.region.is_empty
+    ]
+    return pieces, (float(origin[0]), float(origin[1]))
+
+
+def arrange(rng: Rng, size: Size) -> list[Placed]:
+    """No part, one large one, or several that are alike or mixed."""
+    count = pick(rng, {0: 5, 1: 50, 2: 12, 3: 10, 5: 11, 8: 8, 14: 4})
+    family, alike = pick(rng, _FAMILIES), chance(rng, 0.6)
+    largest = max(size) / max(count, 1) ** 0.45
+    span = largest * (rng.uniform(0.5, 1) if chance(rng, 0.65) else log_uniform(rng, 0.16, 0.55))
+    squash, may_touch = rng.uniform(0.7, 1) if chance(rng, 0.2) else 1, chance(rng, 0.2)
+    placed: list[Placed] = []
+    taken: BaseGeometry = shapely.Polygon()
+    for _ in range(count):
+        shape = (family if alike else pick(rng, _FAMILIES))(rng)
+        # Long, thin parts need more length to be more than a few pixels wide.
+        stretch = 1 if alike and family in (_shapes.medal, _shapes.nut) else rng.uniform(1, 1.5)
+        for attempt in range(6):
+            span_px = max(20, span * stretch * rng.uniform(0.75, 1) * 0.93**attempt)
+            candidate = _place(rng, shape, size, span_px, squash, chance(rng, 0.08))
+            body = silhouette(candidate[0])
+            if body.intersection(taken).area < 0.1 * body.area if may_touch else not body.dwithin(taken, 3):
+                placed.append(candidate)
+                taken = taken.union(body)
+                break
+    return placed
+
+
+def coverage(region: BaseGeometry, size: Size, origin: tuple[int, int] = (0, 0)) -> Array:
+    """The share of each pixel that a region covers, in a window whose top-left corner is `origin` (x, y)."""
+    canvas = np.zeros((size[0] * _SUPERSAMPLING, size[1] * _SUPERSAMPLING), np.uint8)
+    rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(region))]
+    if rings:
+        cv2.fillPoly(
+            canvas, [(((r - origin) * _SUPERSAMPLING - 0.5) * 16).astype(np.int32) for r in rings], (255,), shift=4
+        )
+    return cv2.resize(canvas, size[::-1], interpolation=cv2.INTER_AREA).astype(np.float32) / 255
+
+
+def gripper(rng: Rng, size: Size, part: BaseGeometry) -> BaseGeometry:
+    """Jaws or a chuck that reach in from beyond the frame and end under the part."""
+    centre, far = np.array(part.centroid.coords[0]), 2 * max(size)
+    radius, count = shapely.minimum_bounding_radius(part), int(rng.integers(1, 4))
+    width, start, tip = radius * rng.uniform(0.15, 0.6), rng.uniform(0, 2 * np.pi), rng.uniform(0.3, 1)
+    jaws = []
+    for angle in start + np.arange(count) * 2 * np.pi / count:
+        direction = np.array([np.cos(angle), np.sin(angle)])
+        crossings = shapely.get_coordinates(shapely.LineString([centre, centre + direction * far]).intersection(part))
+        reach = float(((crossings - centre) @ direction).max()) if len(crossings) else radius
+        jaws.append(_shapes.stroke([centre + direction * (reach - 3), centre + direction * far], width * tip, True))
+        jaws.append(
+            _shapes.stroke([centre + direction * (reach + width * 0.7), centre + direction * far], width * 1.6, True)
+        )
+    return shapely.union_all(jaws)

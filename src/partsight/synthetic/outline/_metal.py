@@ -1,0 +1,195 @@
+"""Shading of one piece: a relief from its silhouette, a finish, and the room that it reflects."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from partsight._arrays import Array
+from partsight.synthetic._noise import (
+    Rng,
+    blur,
+    chance,
+    fractal_noise,
+    grid,
+    lit,
+    log_uniform,
+    over,
+    pick,
+    ramp,
+    random_colour,
+    smooth_noise,
+    streaks,
+    tint,
+    turned_grid,
+)
+from partsight.synthetic.outline._marks import lettering, scratches, specks
+from partsight.synthetic.outline._shapes import Form
+
+_ROOM_PX = 64
+_ALLOYS = {
+    (0.62, 0.63, 0.65): 46,  # steel
+    (0.90, 0.90, 0.90): 14,  # silver, aluminium
+    (0.90, 0.68, 0.28): 11,  # gold
+    (0.60, 0.48, 0.24): 8,  # brass
+    (0.66, 0.34, 0.20): 7,  # copper
+    (0.22, 0.14, 0.09): 4,  # tarnish, rust
+    (0.10, 0.10, 0.11): 10,  # black oxide
+}
+
+
+@dataclass(frozen=True)
+class Finish:
+    colour: Array
+    gloss: float  # 0 matte, 1 mirror
+    is_metal: bool = True
+
+
+def room(rng: Rng) -> Array:
+    """Radiance by the direction of a mirror's normal: (0, 0), in the middle, faces the camera."""
+    size = (_ROOM_PX, _ROOM_PX)
+    radiance = np.exp(fractal_noise(rng, size, rng.uniform(8, 30)) * rng.uniform(0.2, 1.1)) * log_uniform(
+        rng, 0.12, 0.8
+    )
+    for _ in range(rng.integers(1, 5)):
+        centre, axes = rng.integers(8, 56, 2).tolist(), rng.integers(2, 12, 2).tolist()
+        cv2.ellipse(radiance, centre, axes, rng.uniform(0, 180), 0, 360, (log_uniform(rng, 1, 6),), -1)
+    if chance(rng, 0.3):  # a ring light around the lens
+        cv2.circle(radiance, (32, 32), int(rng.integers(2, 14)), (log_uniform(rng, 1, 4),), int(rng.integers(2, 6)))
+    x, y = grid(size)
+    # Steep faces mirror the shaded table beside the part.
+    return radiance * (1 - ramp(np.hypot(x - 32, y - 32) - 24, 8) * rng.uniform(0.2, 0.95))
+
+
+def metal_finish(rng: Rng) -> Finish:
+    if chance(rng, 0.07):
+        return plastic_finish(rng)
+    colour = np.array(pick(rng, _ALLOYS)) * np.exp(rng.normal(0, 0.04, 3)) * rng.uniform(0.55, 1.15)
+    return Finish(colour, rng.uniform(0, 1))
+
+
+def plastic_finish(rng: Rng) -> Finish:
+    colour = random_colour(rng, 0.005, 0.06, 0.1) if chance(rng, 0.35) else random_colour(rng, 0.1, 0.9, 1.7)
+    return Finish(colour, rng.uniform(0.2, 0.9), is_metal=False)
+
+
+def _quarter_round(depth: Array, width: float) -> Array:
+    rise = 1 - np.minimum(depth / width, 1)
+    return np.asarray(width * np.sqrt(1 - 0.96 * rise**2))
+
+
+def _turned(rng: Rng, radius: Array, angle: Array, outer: float) -> tuple[Array, Array]:
+    """Height and shade of concentric steps, dark recesses, lathe marks and their radial sheen."""
+    height, shade = np.zeros_like(radius), np.zeros_like(radius)
+    radii = np.sort(rng.uniform(0.15, 0.96, rng.integers(0, 7))) * outer
+    for start, end in zip(radii, [*radii[1:], outer * 2], strict=False):
+        width = rng.uniform(1, 4)
+        height += ramp(radius - float(start), width) * rng.normal(0, 2.5)
+        band = ramp(np.minimum(radius - float(start), float(end) - radius), width)
+        shade += band * (-rng.uniform(1, 4) if end < outer and chance(rng, 0.35) else rng.normal(0, 0.25))
+    shade += streaks(rng, angle * 16 / np.pi, radius, 1, rng.uniform(0.8, 2.5)) * rng.uniform(0, 0.14)
+    for _ in range(2):
+        shade += np.abs(np.cos(angle + rng.uniform(0, np.pi))) ** log_uniform(rng, 2, 40) * rng.normal(0.15, 0.4)
+    return height, shade
+
+
+def _decoration(rng: Rng, depth: Array, form: Form) -> Array:
+    """Engraved or embossed work, as coverage."""
+    size, thickest = (depth.shape[0], depth.shape[1]), float(depth.max())
+    work = lettering(rng, size, max(4, thickest * rng.uniform(0.2, 0.7)), int(rng.integers(1, 4)))
+    if form == "minted" or chance(rng, 0.3):
+        figure = fractal_noise(rng, size, max(3, thickest * rng.uniform(0.15, 0.6)), 0.6)
+        work = np.maximum(work, ramp(figure - rng.uniform(0, 0.8), rng.uniform(0.2, 1)))
+    return work * ramp(depth - thickest * rng.uniform(0.1, 0.3), 1)
+
+
+def _relief(rng: Rng, cover: Array, form: Form, centre: tuple[float, float]) -> tuple[Array, Array]:
+    """Height in pixels, and the log of the surface's own shade."""
+    size = cover.shape[0], cover.shape[1]
+    depth = cv2.distanceTransform((cover > 0.5).astype(np.uint8), cv2.DIST_L2, 5)
+    depth = blur(np.clip(depth + cover - 1, 0, max(size)), 0.8)
+    thickest = max(float(depth.max()), 1.0)
+    shade = np.zeros(size, np.float32)
+    if form in ("round", "grip"):
+        height = blur(_quarter_round(depth, thickest * rng.uniform(0.6, 1)), 0.3 + thickest * 0.06) * rng.uniform(
+            0.5, 1
+        )
+    else:
+        bevel = log_uniform(rng, 0.8, max(1.0, min(thickest * 0.5, 9)))
+        height = _quarter_round(depth, bevel) if chance(rng, 0.5) else np.minimum(depth, bevel) * rng.uniform(0.3, 1)
+        height = height * chance(rng, 0.75)  # the rest is cut square
+    x, y = grid(size)
+    x, y = x - centre[0], y - centre[1]
+    radius = np.sqrt(x * x + y * y)
+    if form == "turned":
+        steps, shade = _turned(rng, radius, np.arctan2(y, x), float((radius * cover).max()))
+        height = height + steps
+    elif form == "minted" or chance(rng, 0.15):  # a raised rim or a pocket
+        height = height - ramp(
+            depth - thickest * rng.uniform(0.06, 0.15 if form == "minted" else 0.6), 1.5
+        ) * rng.uniform(0.3, 2)
+    if form == "minted" or chance(rng, 0.35):
+        work = blur(_decoration(rng, depth, form), 0.6)
+        height, shade = height + work * rng.normal(0, 1.1), shade + work * rng.normal(-0.25, 0.5)
+    if form != "minted" and chance(rng, 0.12):  # knurls, threads and ribs
+        along, _ = turned_grid(size, rng.uniform(0, np.pi))
+        height = height + np.sin(along * rng.uniform(0.5, 2)) * 0.5 * ramp(smooth_noise(rng, size, 90), 0.1)
+    return height + smooth_noise(rng, size, log_uniform(rng, 25, 200)) * log_uniform(rng, 0.05, 3), shade
+
+
+def _wear(rng: Rng, size: tuple[int, int]) -> Array:
+    """Log shade of brushing, blasting, patina, uneven reflections and scratches."""
+    shade = fractal_noise(rng, size, log_uniform(rng, 8, 160), rng.uniform(0.3, 0.8)) * log_uniform(rng, 0.02, 0.45)
+    if chance(rng, 0.4):
+        along, across = turned_grid(size, rng.uniform(0, np.pi))
+        shade += streaks(rng, along, across, log_uniform(rng, 10, 150), rng.uniform(0.7, 2.5)) * rng.uniform(0.02, 0.22)
+    if chance(rng, 0.35):
+        shade += smooth_noise(rng, size, rng.uniform(1, 2.5)) * rng.uniform(0.03, 0.25)
+    if chance(rng, 0.35):  # lamps and dark objects mirrored in a flat face
+        field = smooth_noise(rng, size, log_uniform(rng, 25, 200))
+        shade += ramp(field - rng.uniform(-0.3, 1), log_uniform(rng, 0.3, 3)) * rng.uniform(-2.2, 1.3)
+    if chance(rng, 0.35):
+        shade += scratches(rng, size, int(log_uniform(rng, 1, 25)), max(size) * 0.6) * rng.normal(0, 0.7)
+    if chance(rng, 0.2):
+        shade -= specks(rng, size, int(log_uniform(rng, 1, 30)), 1.3) * rng.uniform(0.2, 1)
+    return shade
+
+
+def shade_piece(
+    rng: Rng, cover: Array, form: Form, centre: tuple[float, float], finish: Finish, radiance: Array
+) -> Array:
+    """Linear RGB of a piece whose coverage is `cover` and whose axis, if turned, is at `centre`."""
+    size = cover.shape[0], cover.shape[1]
+    height, shade = _relief(rng, cover, form, centre)
+    height = height.astype(np.float32)
+    tilt = rng.normal(0, 0.07, 2).tolist()
+    slope_x, slope_y = (cv2.Sobel(height, -1, 1 - axis, axis, scale=1 / 8) + tilt[axis] for axis in (0, 1))
+    to_room = (_ROOM_PX / 2 - 1) / np.sqrt(1 + slope_x**2 + slope_y**2)
+    columns, rows = _ROOM_PX / 2 - slope_x * to_room, _ROOM_PX / 2 - slope_y * to_room
+    mirrored = cv2.remap(blur(radiance, 0.6 + 7 * (1 - finish.gloss) ** 2), columns, rows, cv2.INTER_LINEAR)
+    scattered = cv2.remap(blur(radiance, 11), columns, rows, cv2.INTER_LINEAR)
+    exposure = rng.uniform(0.6, 1.3) / float(radiance[16:48, 16:48].mean()) ** 0.7
+    if not finish.is_metal:
+        body = tint(scattered * exposure * np.exp(shade * 0.5 + _wear(rng, size) * 0.35), finish.colour)
+        return body + tint(mirrored**1.5, np.full(3, rng.uniform(0.005, 0.06)))
+    share = 0.35 + 0.6 * finish.gloss
+    picture = tint(
+        (mirrored * share + scattered * (1 - share)) * exposure * np.exp(shade + _wear(rng, size)), finish.colour
+    )
+    if form == "minted" and chance(rng, 0.25):  # two alloys
+        x, y = grid(size)
+        core = ramp(min(size) * rng.uniform(0.25, 0.36) - np.hypot(x - centre[0], y - centre[1]), 1)
+        gold = (
+            np.array([1, 0.78, 0.4], np.float32)
+            if finish.colour[2] > 0.7 * finish.colour[0]
+            else finish.colour[0] / finish.colour
+        )
+        picture = over(picture, picture * gold.astype(np.float32), core if chance(rng, 0.5) else 1 - core)
+    if chance(rng, 0.1):
+        rust = ramp(fractal_noise(rng, size, rng.uniform(8, 60), 0.75) - rng.uniform(0, 1.2), 1)
+        picture = over(
+            picture, lit(tint(scattered * exposure, np.array([0.2, 0.09, 0.04])), np.exp(shade)), rust * 0.85
+        )
+    return picture

@@ -1,0 +1,54 @@
+"""Networks to and from the contents of a model file."""
+
+from __future__ import annotations
+
+import copy
+import io
+import warnings
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from partsight.errors import InputError
+
+
+class _MainOutput(nn.Module):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, planes: Tensor) -> Tensor:
+        outputs: list[Tensor] = self.network(planes)
+        return outputs[0]
+
+
+def to_onnx(network: nn.Module, channels: int) -> bytes:
+    """A graph from `planes` to the network's first output, for any batch and picture size."""
+    buffer, axes = io.BytesIO(), {0: "count", 2: "rows", 3: "columns"}
+    # The tracing exporter takes a second where the newer one takes twenty, which `--minutes` would have to pay for.
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            _MainOutput(copy.deepcopy(network).cpu()).eval(),
+            (torch.zeros(1, channels, 64, 64),),
+            buffer,  # type: ignore[arg-type]
+            input_names=["planes"],
+            output_names=["logits"],
+            dynamic_axes={"planes": axes, "logits": axes},
+            opset_version=18,
+            dynamo=False,
+        )
+    return buffer.getvalue()
+
+
+def to_safetensors(network: nn.Module) -> bytes:
+    """Half precision, except for the running variances, which can be too small or too large for it."""
+    state = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
+    return safetensors.torch.save({name: value.half() if value.ndim > 1 else value for name, value in state.items()})
+
+
+def load_weights(network: nn.Module, weights: bytes) -> None:
+    try:
+        network.load_state_dict(safetensors.torch.load(weights))
+    except (safetensors.SafetensorError, RuntimeError):
+        raise InputError("the weights of the model to start from do not fit its architecture") from None

@@ -1,0 +1,72 @@
+"""The outline architectures by name, each with its own way of being trained."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from partsight.outline import Preprocessing
+from partsight.training._losses import boundary_cross_entropy, jaccard_loss
+from partsight.training.outline._dal_bello import Cascade, UNet
+from partsight.training.outline._networks import RefinementNetwork, RoughNetwork
+
+
+@dataclass(frozen=True)
+class StageRecipe:
+    build: Callable[[bool], nn.Module]  # told whether it starts afresh, and so needs a pretrained encoder
+    channels: int
+    loss: Callable[[list[Tensor], Tensor], Tensor]
+    batch_size: int
+    time_share: float
+    fresh_rate: float
+    tuning_rate: float
+
+
+@dataclass(frozen=True)
+class Architecture:
+    preprocessing: Preprocessing
+    stages: dict[str, StageRecipe]
+    weight_decay: float
+    decays: bool
+
+
+def _mask_loss(outputs: list[Tensor], target: Tensor) -> Tensor:
+    # The smoothing keeps a few stray pixels in an empty scene from counting as a whole missed part.
+    loss = 2 * boundary_cross_entropy(outputs[0], target) + jaccard_loss(
+        outputs[0], target, smoothing=100, each_picture=True
+    )
+    for coarse in outputs[1:]:
+        loss = loss + functional.binary_cross_entropy_with_logits(
+            coarse, functional.adaptive_avg_pool2d(target, coarse.shape[2:])
+        )  # type: ignore[arg-type]
+    return loss
+
+
+def _thesis_loss(outputs: list[Tensor], target: Tensor) -> Tensor:
+    return torch.stack([jaccard_loss(output, target) for output in outputs]).mean()
+
+
+ARCHITECTURES = {
+    "mobile": Architecture(
+        Preprocessing(),
+        {
+            "rough": StageRecipe(lambda fresh: RoughNetwork(pretrained=fresh), 4, _mask_loss, 16, 0.7, 1.5e-3, 6e-4),
+            "refine": StageRecipe(lambda fresh: RefinementNetwork(), 5, _mask_loss, 24, 0.3, 3e-3, 1e-3),
+        },
+        weight_decay=0.03,
+        decays=True,
+    ),
+    "dal-bello": Architecture(
+        Preprocessing(rough_px=448, refine_px=1344, tile_px=448, halo_px=0, thesis_planes=True),
+        {
+            "rough": StageRecipe(lambda fresh: UNet(), 2, _thesis_loss, 2, 0.6, 1e-3, 1e-3),
+            "refine": StageRecipe(lambda fresh: Cascade(), 3, _thesis_loss, 2, 0.4, 1e-3, 1e-3),
+        },
+        weight_decay=0.0,
+        decays=False,
+    ),
+}
