@@ -67,7 +67,7 @@ class TrainOutlineSettings(_Settings):
     minutes: Number = Field(10.0, ge=0.1, le=100_000, description="The whole run ends within this time.")
     architecture: Literal["mobile", "dal-bello"] | None = Field(
         None,
-        description="The default is the starting model's. dal-bello is the thesis's U-Net and cascade, and needs a GPU.",
+        description="By default the starting model's. dal-bello is the thesis's, and very slow without a GPU.",
     )
     start_from: Path | None = Field(None, description="Fine-tune this model, in place of the shipped one.")
     fresh: bool = Field(False, description="Start from an ImageNet encoder, which is downloaded, and not from a model.")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, CycloptsError, Parameter
+from pydantic import ValidationError
 
 import partsight
 from partsight.cli._console import progress_bars, say
@@ -162,12 +163,22 @@ def evaluate(model: Path, dataset: Path, /, *, output: Output) -> int:
     return BAD_INPUT if evaluation.failures else DONE
 
 
+def _usage_problems(error: CycloptsError) -> list[str]:
+    if not isinstance(error.__cause__, ValidationError):
+        return str(error).splitlines()
+    problems = [(str(item["loc"][0]), item["input"], item["msg"]) for item in error.__cause__.errors()]
+    return [f"--{name.replace('_', '-')} {given}: {why.removeprefix('Value error, ')}" for name, given, why in problems]
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # partsight names a bad file's cause itself
     try:
-        return int(app(arguments, exit_on_error=False) or DONE)
-    except CycloptsError:  # already shown
+        return int(app(arguments, exit_on_error=False, print_error=False) or DONE)
+    except CycloptsError as error:
+        for problem in _usage_problems(error):
+            say(f"error: {problem}", error=True)
+        say(f"See `partsight {' '.join([*(error.command_chain or ()), '--help'])}`.", error=True)
         return BAD_INPUT
     except (partsight.PartsightError, OSError) as error:
         say(f"error: {error}", error=True)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import io
 import struct
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 import simplejpeg
-from PIL import BmpImagePlugin, ExifTags, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, WebPImagePlugin
+from PIL import BmpImagePlugin, ExifTags, Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, WebPImagePlugin
 
 from partsight._arrays import Array
 from partsight.errors import InputError
@@ -23,7 +24,7 @@ MAX_SIDE_PX = 100_000
 MAX_FILE_MB = 2000
 
 # Pillow reads only the header. Its plugins are called directly, as `Image.open` has a lower size limit of its own.
-_HEADER_READERS = {
+_HEADER_READERS: dict[bytes, Callable[[io.BytesIO], Image.Image]] = {
     b"\x89PNG": PngImagePlugin.PngImageFile,
     b"\xff\xd8": JpegImagePlugin.JpegImageFile,
     b"BM": BmpImagePlugin.BmpImageFile,

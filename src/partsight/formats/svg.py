@@ -31,7 +31,8 @@ def encode_svg(drawing: Drawing) -> bytes:
     pen = _number(max(drawing.width, drawing.height) / 1000)
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}{unit}" height="{height}{unit}" viewBox="0 0 {width} {height}">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}{unit}" height="{height}{unit}" '
+        f'viewBox="0 0 {width} {height}">',
         f"<desc>{'True size, in millimetres' if unit == 'mm' else 'In pixels of the photo: not to scale'}</desc>",
     ]
     for number, part in enumerate(drawing.parts, 1):

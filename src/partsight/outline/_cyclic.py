@@ -31,6 +31,10 @@ def running_median(values: Array, reach: int) -> Array:
     return np.asarray(np.interp(np.arange(len(values)), np.arange(0, len(values), step), medians, period=len(values)))
 
 
+def widened(flags: Array, reach: int) -> Array:
+    return np.asarray(windows(flags, reach).any(axis=1))
+
+
 def runs(flags: Array) -> list[Array]:
     """The indices of each stretch of true flags, in order along the loop."""
     if flags.all():

@@ -15,8 +15,8 @@ from partsight.outline._edges import Edge
 from partsight.outline._fitting import Fit, edge_noise, fit_loop, polygon_fit
 
 SAGITTA_PX = 0.02  # arcs are flattened this finely, both to look for crossings and for solids
-_NOISE_TO_TOLERANCE = 5.0
-_FINEST_PX = 0.25
+_NOISE_TO_TOLERANCE = 6.0
+_FINEST_PX = 0.3
 _BURR_SHARE = 0.004  # of the frame's side
 
 
@@ -46,7 +46,7 @@ class Drafter:
         # Fine teeth and knurls look like noise, so the tolerance has a ceiling.
         ceiling = max(1.5, 0.75 * self.cell_px)
         tolerance = np.clip(_NOISE_TO_TOLERANCE * edge_noise(edge.points), _FINEST_PX, ceiling)
-        guessed = _cyclic.windows(edge.uncertain, 4).any(axis=1)
+        guessed = _cyclic.widened(edge.uncertain, 4)
         tolerance = np.where(guessed, np.maximum(tolerance, max(0.75, 0.5 * self.cell_px)), tolerance)
         own_radius = np.sqrt(abs(_cyclic.signed_area(edge.points)) / np.pi)
         return np.asarray(np.maximum(tolerance, min(extra_px, 0.25 * own_radius)))
@@ -57,7 +57,7 @@ class Drafter:
 
     def _fitted(self, edge: Edge, extra_px: float, tightness: float) -> TracedLoop:
         tolerance = self._tolerance(edge, extra_px) * tightness
-        rounding = max(2.2 * edge.blur_px + 1, 1.5 * self.cell_px) * tightness
+        rounding = max(2.2 * edge.blur_px + 2, 1.8 * self.cell_px) * tightness
         burr = 0 if on_frame(edge.points, self.size).any() else _BURR_SHARE * np.sqrt(np.prod(self.size)) * tightness
         fit = fit_loop(self._upright(edge.points), tolerance[::-1], rounding=rounding, burr=burr)
         return self._traced(edge, fit, float(np.median(tolerance)))

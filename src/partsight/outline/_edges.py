@@ -19,6 +19,7 @@ _TRUST_CELLS = 1.1  # the spread of the networks' error
 _PATH_STRIDE = 3
 _FAINTEST_STEP = 0.012  # of the photo's range
 _SIGNAL_TO_NOISE = 3.0
+_LONGEST_MARK = 22  # points
 _SHORTEST_RUN = 7  # points; fewer make neither an edge nor a gap in one
 
 
@@ -83,7 +84,8 @@ def _choose_edge(
     distrust = np.log1p((offsets / (_TRUST_CELLS * cell_px)) ** 2 / 4) * 2.5
     scores = np.where(allowed, np.log(strength + 2 * faintest) + 0.7 * is_peak - distrust, -1e3)
     chosen = offsets[_best_path(scores, 0.8 * step / cell_px)]
-    return np.interp(np.arange(len(points)), np.arange(0, len(points), stride), chosen, period=len(points))
+    index = np.arange(len(points))
+    return np.asarray(np.interp(index, index[::stride], chosen, period=len(points)))
 
 
 def _blur(photo: Array, points: Array, normals: Array, cell_px: float) -> float:
@@ -104,37 +106,51 @@ def _blur(photo: Array, points: Array, normals: Array, cell_px: float) -> float:
 
 def _locate(
     photo: Array, points: Array, normals: Array, blur_px: float, cell_px: float, faintest: float
-) -> tuple[Array, Array]:
-    """Offsets to the steepest slope near each point, and whether that slope stands out from the noise."""
-    sigma = max(0.7, 0.7 * blur_px)
-    step, window = sigma / 2, 0.8 + 0.5 * max(blur_px, cell_px)
-    half = int((window + 4 * blur_px + 6 * sigma) / step)
+) -> tuple[Array, Array, Array]:
+    """Offsets to the steepest slope near each point, whether it stands out from the noise, and whether it is marred."""
+    narrow = max(0.7, 0.7 * blur_px)
+    step, window = narrow / 2, 0.8 + 0.5 * max(blur_px, cell_px)
+    half = int((window + 4 * blur_px + 6 * narrow) / step)
     offsets = np.arange(-half, half + 1) * step
     # Profiles between the points are averaged in, so that every pixel along the edge counts.
     spacing = point_spacing(cell_px)
     between = np.linspace(-0.5, 0.5, 2 * min(4, round(spacing)) + 1)[1::2] * spacing
     tangents = normals[:, ::-1] * (-1, 1)
-    profiles = np.mean(
-        [sample_profiles(photo, points + tangents * shift, normals, offsets) for shift in between], axis=0
-    )
-    slope = slopes(_cyclic.smoothed(profiles, 1.0), sigma / step)
+    lanes = [sample_profiles(photo, points + tangents * shift, normals, offsets) for shift in between]
+    profiles = _cyclic.smoothed(np.mean(lanes, axis=0), 1.0)
+    sharp, steady = (slopes(profiles, sigma / step) for sigma in (narrow, 1.6 * narrow))
     # Colour is read along the direction in which it changes across the edge, which also fixes the polarity.
-    change = _cyclic.smoothed(slope[:, half], 2.0)
-    change /= np.maximum(np.linalg.norm(change, axis=1, keepdims=True), 1e-30) * np.sqrt(slope.shape[2])
-    response = np.einsum("ptc,pc->pt", slope, change)
-    found, height, is_peak = peak_near(response, offsets, np.abs(offsets) <= window)
-    flanks = [np.abs(response[:, side * offsets > window + 2.5 * blur_px]).mean(axis=1) for side in (-1, 1)]
+    change = _cyclic.smoothed(sharp[:, half], 2.0)
+    change /= np.maximum(np.linalg.norm(change, axis=1, keepdims=True), 1e-30) * np.sqrt(sharp.shape[2])
+    sharp, steady = (np.einsum("ptc,pc->pt", slope, change) for slope in (sharp, steady))
+    flanks = [np.abs(sharp[:, side * offsets > window + 2.5 * blur_px]).mean(axis=1) for side in (-1, 1)]
     noise = 1.25 * np.minimum(*(_cyclic.running_median(flank, 15) for flank in flanks))
-    return found, is_peak & (height > faintest) & (height > _SIGNAL_TO_NOISE * noise)
+    # The narrow filter keeps a second edge apart, and the wide one is steadier where the edge is faint.
+    clarity = _cyclic.running_median(sharp[:, half], 15) / (noise + faintest / 100)
+    response = sharp + (steady - sharp) * np.interp(clarity, (15, 30), (1, 0))[:, None]
+    found, height, is_peak = peak_near(response, offsets, np.abs(offsets) <= window)
+    beside = np.interp(np.array([-1, 1]) * (1 + 1.5 * blur_px), offsets, np.arange(len(offsets)))
+    columns = np.clip(np.rint(beside + found[:, None] / step), 0, len(offsets) - 1).astype(int)
+    sides = np.einsum("ptc,pc->pt", np.take_along_axis(profiles, columns[..., None], axis=1), np.abs(change))
+    return found, is_peak & (height > faintest) & (height > _SIGNAL_TO_NOISE * noise), _marred(sides)
 
 
-def _without_spikes(offsets: Array, valid: Array) -> Array:
-    """Bridges short gaps, and excursions such as the end of a scratch or a grain of dust."""
-    index = np.arange(len(offsets))
-    offsets = np.interp(index, index[valid], offsets[valid], period=len(index))
-    typical = _cyclic.running_median(offsets, 5)
-    spread = 1.5 * _cyclic.running_median(np.abs(offsets - typical), 40)
-    return np.where(np.abs(offsets - typical) > 5 * spread + 0.3, typical, offsets)
+def _marred(sides: Array) -> Array:
+    """Short stretches where the brightness on either side (n, 2) briefly jumps, as at a scratch or a grain of dust."""
+    usual = np.column_stack([_cyclic.running_median(side, _LONGEST_MARK) for side in sides.T])
+    jump = np.abs(sides - usual).max(axis=1)
+    limit = np.maximum(0.2 * np.abs(usual[:, 0] - usual[:, 1]), 6 * _cyclic.running_median(jump, 50))
+    marred = _cyclic.widened(jump > limit, 2)
+    for run in _cyclic.runs(marred):
+        marred[run] = len(run) <= min(_LONGEST_MARK, len(sides) // 6)
+    return marred
+
+
+def _bridged(points: Array, guess: Array, sound: Array) -> Array:
+    """Between sound points, the edge runs parallel to the networks' boundary."""
+    index = np.arange(len(points))
+    moves = [np.interp(index, index[sound], move, period=len(index)) for move in (points - guess)[sound].T]
+    return np.asarray(guess + np.column_stack(moves))
 
 
 def find_edge(photo: Array, probability: Array, boundary: Array, *, cell_px: float, brightness_range: float) -> Edge:
@@ -150,10 +166,10 @@ def find_edge(photo: Array, probability: Array, boundary: Array, *, cell_px: flo
         points = _cyclic.smoothed(points, 1.5)
         normals = _cyclic.normals(points, 1.5)
         blur_px = _blur(photo, points, normals, cell_px)
-        offsets, valid = _locate(photo, points, normals, blur_px, cell_px, faintest)
-        if not valid.any():
+        offsets, valid, marred = _locate(photo, points, normals, blur_px, cell_px, faintest)
+        if not (sound := valid & ~marred).any():
             return Edge(guess, ~fixed, blur_px)
-        points = points + normals * _without_spikes(offsets, valid)[:, None]
+        points = _bridged(points + normals * offsets[:, None], guess, sound)
     seen = _cyclic.windows(valid, _SHORTEST_RUN).mean(axis=1) > 0.5
     # The change from the edge to the guess is spread over the first points of the stretch that was not seen.
     trust = np.where(fixed, 0, np.maximum(seen, 2 * _cyclic.smoothed(seen.astype(float), 3.0)).clip(0, 1))

@@ -75,7 +75,7 @@ def otsu_canny(gray: Array) -> Array:
 
 
 def network_input(picture: Array, preprocessing: Preprocessing, rough: Array | None = None) -> Array:
-    """Planes (rows, columns, channels) of a `levelled` picture: itself, its edge map and, to refine it, the rough mask."""
+    """Planes (rows, columns, channels) of a `levelled` picture: itself, its edges, and the mask to refine."""
     gray = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     if not preprocessing.thesis_planes:
         return cv2.merge([picture, _sobel(gray), *([] if rough is None else [rough])])

@@ -52,13 +52,15 @@ def smooth_noise(rng: Rng, size: Size, cell_px: float) -> Array:
 def fractal_noise(rng: Rng, size: Size, cell_px: float, roughness: float = 0.55) -> Array:
     """Octaves from `cell_px` down to two pixels, each `roughness` times the one before."""
     shape = (int(size[0] / cell_px) + 2, int(size[1] / cell_px) + 2)
-    field, weight, variance = rng.standard_normal(shape, np.float32), 1.0, 1.0
+    field: Array = rng.standard_normal(shape, np.float32)
+    weight, variance = 1.0, 1.0
     while (cell_px := cell_px / 2) >= 2:
         shape, weight = (shape[0] * 2, shape[1] * 2), weight * roughness
         field = cv2.resize(field, shape[::-1], interpolation=cv2.INTER_CUBIC)
         field += weight * rng.standard_normal(shape, np.float32)
         variance += weight**2
-    return cv2.resize(field / variance**0.5, size[::-1], interpolation=cv2.INTER_CUBIC)
+    field /= variance**0.5
+    return cv2.resize(field, size[::-1], interpolation=cv2.INTER_CUBIC)
 
 
 def streaks(rng: Rng, along: Array, across: Array, length_px: float, width_px: float) -> Array:

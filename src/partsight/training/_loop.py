@@ -1,4 +1,4 @@
-"""The one training loop. It runs by the clock, since users know how long they can wait but not how many epochs that is."""
+"""The one training loop. It runs by the clock: users know how long they can wait, not how many epochs that is."""
 
 from __future__ import annotations
 

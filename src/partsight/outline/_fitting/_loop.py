@@ -15,7 +15,7 @@ from partsight.outline._fitting._chain import Chain, chain_through, distances, k
 from partsight.outline._fitting._primitives import best_circle
 from partsight.outline._fitting._tolerance import corner_slack, excess
 
-_BREAK_SHARE = 0.8  # of the tolerance; the rest is left for making the segments meet
+_BREAK_SHARE = 0.9  # of the tolerance; the rest is left for making the segments meet
 _BURR_SHARE = 0.1  # of a circle's length
 _BURR_HEIGHT = 0.15  # of its radius
 _SHARPEST_TANGENT = np.radians(25)
@@ -39,7 +39,7 @@ def _circle(points: Array, tolerance: Array, burr: float) -> Fit | None:
     # Metal lies to the left of travel, and a burr is extra metal. A notch of the same size is a feature.
     extra = misses * np.sign(_cyclic.signed_area(points)) > 0
     height = np.maximum(2 * tolerance, min(burr, _BURR_HEIGHT * circle.radius) * extra)
-    burrs = _cyclic.runs(_cyclic.windows(off, 2).any(axis=1))
+    burrs = _cyclic.runs(_cyclic.widened(off, 2))
     step = _cyclic.step_lengths(points).mean()
     is_round = (
         off.mean() <= _BURR_SHARE

@@ -1,4 +1,4 @@
-"""Weighted least-squares lines and circles. Circles are fitted by Taubin's method, which stays sound as they flatten."""
+"""Weighted least-squares lines, and circles by Taubin's method, which stays sound as they flatten."""
 
 from __future__ import annotations
 

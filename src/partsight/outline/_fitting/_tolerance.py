@@ -7,20 +7,28 @@ import numpy as np
 from partsight._arrays import Array
 from partsight.outline import _cyclic
 
-_NOISE_LAG = 6
+_SHORT_LAG, _LONG_LAG = 5, 20
 _NOISE_WINDOW = 50
+
+
+def _roughness(points: Array, normals: Array, lag: int) -> Array:
+    """A fourth difference is blind to any smooth curve, and a median to corners."""
+    lag = max(1, min(lag, len(points) // 24))
+    near, far = (np.roll(points, shift, axis=0) + np.roll(points, -shift, axis=0) for shift in (lag, 2 * lag))
+    across = np.abs(((points - (4 * near - far) / 6) * normals).sum(axis=1))
+    to_sigma = 1.483 / 1.394  # a median to a standard deviation, over the gain of the difference
+    return np.asarray(to_sigma * np.maximum(_cyclic.running_median(across, _NOISE_WINDOW), np.median(across)))
 
 
 def edge_noise(points: Array) -> Array:
     """The standard deviation of the points across the edge, around each of them.
 
-    A fourth difference is blind to any smooth curve, and a median to corners.
+    Grain and tool marks make an edge wander over longer distances than sensor noise does. That counts too, up to a
+    limit, as at that length it may also be shape.
     """
-    lag = max(1, min(_NOISE_LAG, len(points) // 20))
-    near, far = (np.roll(points, shift, axis=0) + np.roll(points, -shift, axis=0) for shift in (lag, 2 * lag))
-    across = np.abs(((points - (4 * near - far) / 6) * _cyclic.normals(points, 2.0)).sum(axis=1))
-    to_sigma = 1.483 / 1.394  # a median to a standard deviation, over the gain of the difference
-    return np.asarray(to_sigma * np.maximum(_cyclic.running_median(across, _NOISE_WINDOW), np.median(across)))
+    normals = _cyclic.normals(points, 2.0)
+    short = _roughness(points, normals, _SHORT_LAG)
+    return np.asarray(np.clip(np.median(_roughness(points, normals, _LONG_LAG)), short, 2.5 * short))
 
 
 def _turning(points: Array, reach: int) -> Array:
@@ -37,11 +45,11 @@ def corner_slack(points: Array, tolerance: Array, rounding: float) -> Array:
     if len(points) < 8 * reach:
         return np.zeros(len(points))
     sharpness = 2 * _turning(points, reach) - _turning(points, 2 * reach)
-    sharpness[sharpness < np.maximum(0.12, 2.5 * tolerance / rounding)] = 0
+    sharpness[sharpness < np.maximum(0.12, 2 * tolerance / rounding)] = 0
     taper = np.cos(np.linspace(-1, 1, 2 * reach + 3) * np.pi / 2)
-    return np.asarray(0.6 * rounding * (_cyclic.windows(np.minimum(sharpness, 2), reach + 1) * taper).max(axis=1))
+    return np.asarray(0.35 * rounding * (_cyclic.windows(np.minimum(sharpness, 1.2), reach + 1) * taper).max(axis=1))
 
 
 def excess(distances: Array, tolerance: Array) -> Array:
-    """Distances in tolerances, averaged over three points: one stray point is no feature."""
-    return np.asarray(np.abs(np.convolve(distances / tolerance, np.full(3, 1 / 3), "same")))
+    """Distances in tolerances, averaged over a few points: nothing narrower is a feature."""
+    return np.asarray(np.abs(np.convolve(distances / tolerance, np.full(5, 1 / 5))[2:-2]))

@@ -59,7 +59,7 @@ def expose(rng: Rng, radiance: Array) -> Array:
     size = radiance.shape[0], radiance.shape[1]
     level = float(np.percentile(radiance[::6, ::6], rng.uniform(90, 99.5)))
     gain = (rng.uniform(0.45, 1.3) / max(level, 1e-3)) ** rng.uniform(0.3, 1) * np.exp(rng.normal(0, 0.06, 3))
-    picture = cv2.transform(radiance.astype(np.float32, copy=False), np.diag(gain))
+    picture: Array = cv2.transform(radiance.astype(np.float32, copy=False), np.diag(gain))
     if chance(rng, 0.3):
         picture += blur(np.clip(picture - 0.7, 0, 3), rng.uniform(4, 20)) * rng.uniform(0.05, 0.35)
     if chance(rng, 0.6):  # a tone curve that rolls highlights off
@@ -71,7 +71,7 @@ def expose(rng: Rng, radiance: Array) -> Array:
     if chance(rng, 0.2):
         picture = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     noise = rng.standard_normal(size, np.float32) * log_uniform(rng, 0.002, 0.025)
-    photo = cv2.convertScaleAbs(np.maximum(picture + cv2.merge([noise] * 3), 0), alpha=255)
+    photo: Array = cv2.convertScaleAbs(np.maximum(picture + cv2.merge([noise] * 3), 0), alpha=255)
     if chance(rng, 0.4):
         _, encoded = cv2.imencode(".jpg", photo[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(40, 95))])
         photo = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))

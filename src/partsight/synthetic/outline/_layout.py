@@ -20,7 +20,7 @@ _SUPERSAMPLING = 4
 _FAMILIES: dict[Callable[[Rng], Shape], float] = {
     _shapes.ring: 12,
     _shapes.medal: 11,
-    _shapes.flange: 9,
+    _shapes.flange: 12,
     _shapes.nut: 4,
     _shapes.gear: 5,
     _shapes.chain: 3,
@@ -60,7 +60,7 @@ def _place(rng: Rng, shape: Shape, size: Size, span_px: float, squash: float, ma
 
 def arrange(rng: Rng, size: Size) -> list[Placed]:
     """No part, one large one, or several that are alike or mixed."""
-    count = pick(rng, {0: 5, 1: 50, 2: 12, 3: 10, 5: 11, 8: 8, 14: 4})
+    count = pick(rng, {0: 5, 1: 58, 2: 12, 3: 10, 5: 11, 8: 8, 14: 4})
     family, alike = pick(rng, _FAMILIES), chance(rng, 0.6)
     largest = max(size) / max(count, 1) ** 0.45
     span = largest * (rng.uniform(0.5, 1) if chance(rng, 0.65) else log_uniform(rng, 0.16, 0.55))

@@ -111,7 +111,7 @@ def _relief(rng: Rng, cover: Array, form: Form, centre: tuple[float, float]) -> 
     depth = cv2.distanceTransform((cover > 0.5).astype(np.uint8), cv2.DIST_L2, 5)
     depth = blur(np.clip(depth + cover - 1, 0, max(size)), 0.8)
     thickest = max(float(depth.max()), 1.0)
-    shade = np.zeros(size, np.float32)
+    shade: Array = np.zeros(size, np.float32)
     if form in ("round", "grip"):
         height = blur(_quarter_round(depth, thickest * rng.uniform(0.6, 1)), 0.3 + thickest * 0.06) * rng.uniform(
             0.5, 1

@@ -44,11 +44,13 @@ def _posed(rng: Rng, size: Size, cutout: Cutout, span_px: float) -> tuple[Array,
 
 def pasted_scene(rng: Rng, size: Size, cutouts: Sequence[Cutout], backgrounds: Sequence[Array]) -> tuple[Array, Array]:
     """Like `scene`, from real cut-outs. Without backgrounds they lie on generated tables."""
-    picture = _background(rng, size, backgrounds[rng.integers(len(backgrounds))]) if backgrounds else table(rng, size)
+    picture = (
+        _background(rng, size, backgrounds[int(rng.integers(len(backgrounds)))]) if backgrounds else table(rng, size)
+    )
     cover, count = np.zeros(size, np.float32), pick(rng, {0: 1, 1: 13, 2: 4, 3: 2})
     for _ in range(count):
         span_px = min(size) * rng.uniform(0.5, 1) / count**0.5
-        colours, own = _posed(rng, size, cutouts[rng.integers(len(cutouts))], span_px)
+        colours, own = _posed(rng, size, cutouts[int(rng.integers(len(cutouts)))], span_px)
         if not (own * cover).any():
             picture = over(lit(picture, shadows(rng, own, span_px * log_uniform(rng, 0.004, 0.04))), colours, own)
             cover = np.maximum(cover, own)

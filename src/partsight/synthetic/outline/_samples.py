@@ -68,4 +68,4 @@ def sample_photo(name: str) -> Array:
     finish += 0.35 * scratches(rng, _SIZE, 25, 500) - 0.5 * lettering(rng, _SIZE, 26, 1)
     picture = over(ground ** (1 / 2.2), tint(np.exp(finish), np.array(metal)) ** (1 / 2.2), cover)
     photo = blur(picture, 1.0) + rng.standard_normal(picture.shape, np.float32) * 0.008
-    return cv2.convertScaleAbs(photo.clip(0, 1), alpha=255)
+    return np.asarray(cv2.convertScaleAbs(photo.clip(0, 1), alpha=255))

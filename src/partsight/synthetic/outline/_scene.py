@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 import shapely
+from shapely import affinity
 
 from partsight._arrays import Array
 from partsight.synthetic._noise import (
@@ -11,16 +12,19 @@ from partsight.synthetic._noise import (
     Size,
     blur,
     chance,
+    fractal_noise,
     lit,
     log_uniform,
     over,
     pick,
+    ramp,
     random_colour,
     shift,
     smooth_noise,
     tint,
+    turned_grid,
 )
-from partsight.synthetic.outline import _camera, _layout, _metal, _tables
+from partsight.synthetic.outline import _camera, _layout, _metal, _shapes, _tables
 from partsight.synthetic.outline._marks import scratches, specks
 
 
@@ -40,7 +44,10 @@ def shadows(rng: Rng, cover: Array, height_px: float) -> Array:
     for _ in range(lamps):
         offset = rng.normal(0, height_px * 0.9, 2)
         cast = _swept(cover, offset) if chance(rng, 0.75) else shift(cover, *offset)
-        light *= 1 - blur(cast, 0.5 + height_px * log_uniform(rng, 0.05, 0.8)) * rng.uniform(0.3, 0.95) / lamps**0.7
+        light *= (
+            1
+            - blur(cast, 0.5 + height_px * log_uniform(rng, 0.05, 0.8)) * min(rng.uniform(0.3, 1.15), 0.99) / lamps**0.7
+        )
     return np.asarray(light)
 
 
@@ -75,9 +82,32 @@ def _draw_parts(
     return picture, cover
 
 
-def _clutter(rng: Rng, picture: Array, radiance: Array, parts: list[_layout.Placed], height_px: float) -> Array:
-    """Things that are not parts: a gripper, a cable, swarf."""
+def _intruder(rng: Rng, picture: Array) -> Array:
+    """A rag, a box or a strip of tape that shows at the frame's edge."""
     size = picture.shape[0], picture.shape[1]
+    reach, spot = min(size) * rng.uniform(0.08, 0.3), rng.uniform(0, size[::-1])
+    axis = int(rng.integers(2))
+    spot[axis] = rng.choice([0, size[1 - axis]]) + rng.normal(0, reach * 0.2)
+    if chance(rng, 0.5):
+        shape = _shapes.blob(rng, 0.2)
+        folds = -np.abs(fractal_noise(rng, size, reach * rng.uniform(0.3, 0.9), 0.35)) * rng.uniform(0.3, 0.9)
+        colours = lit(_tables.cloth(rng, size), np.exp(folds + 0.6))
+    else:
+        shape = affinity.rotate(shapely.box(-1, -rng.uniform(0.2, 1.5), 1, 0.5), rng.uniform(0, 180))
+        along, _ = turned_grid(size, rng.uniform(0, np.pi))
+        faces = 1 - ramp(
+            along - along[tuple(np.clip(spot[::-1], 0, np.array(size) - 1).astype(int))], 1.5
+        ) * rng.uniform(0, 0.7)
+        colours = tint(faces, random_colour(rng, 0.02, 0.9, rng.uniform(0.1, 1.5)))
+    cover = _layout.coverage(affinity.translate(affinity.scale(shape, reach, reach), *spot), size)
+    return over(lit(picture, shadows(rng, cover, reach * 0.08)), colours, cover)
+
+
+def _clutter(rng: Rng, picture: Array, radiance: Array, parts: list[_layout.Placed], height_px: float) -> Array:
+    """Things that are not parts: a gripper, a cable, swarf, a rag."""
+    size = picture.shape[0], picture.shape[1]
+    for _ in range(pick(rng, {0: 86, 1: 10, 2: 4})):
+        picture = _intruder(rng, picture)
     if len(parts) == 1 and chance(rng, 0.16):
         jaws = _layout.coverage(_layout.gripper(rng, size, _layout.silhouette(parts[0][0])), size)
         finish = _metal.Finish(random_colour(rng, 0.01, 0.2, 0.1), rng.uniform(0, 0.4))

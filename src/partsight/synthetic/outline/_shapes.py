@@ -60,7 +60,7 @@ def _cutout(rng: Rng, x: float, y: float, radius: float) -> BaseGeometry:
         return disc(x, y, radius)
     if kind < 0.82:
         reach = radius * rng.uniform(0.5, 4) * np.array([np.cos(turn), np.sin(turn)])
-        return stroke([(x, y) - reach, (x, y) + reach], 2 * radius, square=chance(rng, 0.3))
+        return stroke(np.array([-reach, reach]) + np.array([x, y]), 2 * radius, square=chance(rng, 0.3))
     if kind < 0.92:
         return polar(np.full(rng.integers(3, 7), radius * 1.3), x, y, turn)
     return affinity.translate(affinity.scale(blob(rng), radius, radius), x, y)
@@ -70,7 +70,7 @@ def pierce(rng: Rng, region: BaseGeometry, count: int) -> BaseGeometry:
     """Holes and slots of mixed sizes, each leaving a web of metal around it."""
     left, bottom, right, top = region.bounds
     for _ in range(count * 4):
-        hole = _cutout(rng, rng.uniform(left, right), rng.uniform(bottom, top), log_uniform(rng, 0.012, 0.28))
+        hole = _cutout(rng, rng.uniform(left, right), rng.uniform(bottom, top), log_uniform(rng, 0.01, 0.28))
         if count and region.contains(hole.buffer(0.03, quad_segs=2)):
             region, count = region.difference(hole), count - 1
     return region
@@ -108,13 +108,17 @@ def flange(rng: Rng) -> Shape:
         region = region.difference(disc(0, 0, bore))
     if chance(rng, 0.35):
         region = _hole_circle(rng, region, rng.uniform(0.7, 0.82), 0.11)
-    return [Piece(region, "turned")]
+    if not chance(rng, 0.2):
+        return [Piece(region, "turned")]
+    # A casting keeps ragged flash around its machined face.
+    flash = np.convolve(np.maximum(rng.normal(-0.5, 1, 122), 0), np.ones(3) / 3, "valid") * rng.uniform(0.01, 0.1)
+    return [Piece(polar(1.01 + flash).difference(disc(0, 0, 0.95)), "round"), Piece(region, "turned")]
 
 
 def nut(rng: Rng) -> Shape:
     body = polar(np.ones(rng.choice([3, 4, 5, 6, 6, 8])))
     body = body.intersection(disc(0, 0, rng.uniform(0.9, 1.1)))
-    bore = body.exterior.distance(shapely.Point(0, 0)) * rng.uniform(0.3, 0.8)  # type: ignore[attr-defined]
+    bore = body.exterior.distance(shapely.Point(0, 0)) * rng.uniform(0.3, 0.8)
     return [Piece(body.difference(disc(0, 0, bore)), "turned" if chance(rng, 0.4) else "flat")]
 
 

@@ -133,7 +133,7 @@ def printed(rng: Rng, size: Size) -> Array:
 
 
 _SURFACES: dict[Callable[[Rng, Size], Array], float] = {
-    plain: 36,
+    plain: 42,
     wood: 18,
     cloth: 12,
     stone: 12,
@@ -150,7 +150,9 @@ def _soiled(rng: Rng, picture: Array) -> Array:
         picture = lit(picture, 1 - stains * rng.uniform(0.15, 0.7))
     if chance(rng, 0.3):
         picture = over(
-            picture, _colour(rng), scratches(rng, size, int(log_uniform(rng, 1, 50)), 200) * rng.uniform(0.1, 0.8)
+            picture,
+            _colour(rng),
+            scratches(rng, size, int(log_uniform(rng, 1, 150)), 200, pick(rng, {1: 4, 2: 1})) * rng.uniform(0.1, 0.8),
         )
     if chance(rng, 0.45):
         picture = over(picture, _colour(rng), specks(rng, size, int(log_uniform(rng, 2, 120)), rng.uniform(0.6, 3.5)))

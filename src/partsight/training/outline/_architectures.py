@@ -40,9 +40,8 @@ def _mask_loss(outputs: list[Tensor], target: Tensor) -> Tensor:
         outputs[0], target, smoothing=100, each_picture=True
     )
     for coarse in outputs[1:]:
-        loss = loss + functional.binary_cross_entropy_with_logits(
-            coarse, functional.adaptive_avg_pool2d(target, coarse.shape[2:])
-        )  # type: ignore[arg-type]
+        coarse_target = functional.avg_pool2d(target, target.shape[2] // coarse.shape[2])
+        loss = loss + functional.binary_cross_entropy_with_logits(coarse, coarse_target)
     return loss
 
 

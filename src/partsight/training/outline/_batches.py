@@ -73,9 +73,9 @@ class Batches:
         size = preprocessing.rough_size(picture.shape, None if preprocessing.thesis_planes else side)
         with torch.no_grad():
             logits = network.eval()(to_tensor(network_input(resized(picture, size), preprocessing)[None]))[0]
-        rough = logits.sigmoid()[0, 0].cpu().numpy()
+        rough: Array = logits.sigmoid()[0, 0].cpu().numpy()
         if rng.random() < 0.5:
-            bend = cv2.resize(rng.normal(0, rng.uniform(0.2, 1.0), (12, 12, 2)).astype(np.float32), size[::-1])
+            bend: Array = cv2.resize(rng.normal(0, rng.uniform(0.2, 1.0), (12, 12, 2)).astype(np.float32), size[::-1])
             bend += np.indices(size, np.float32)[::-1].transpose(1, 2, 0)
             rough = cv2.remap(rough, bend[..., 0], bend[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return cv2.resize(rough, (columns, rows))

@@ -1,0 +1,65 @@
+import subprocess
+import sys
+
+import pytest
+
+import partsight
+from partsight.cli import main
+
+
+def run(*arguments):
+    return main([str(argument) for argument in arguments])
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys; from partsight.cli import main; main(['outline', '--help']); print(*sys.modules)"
+    words = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "--px-per-mm" in words
+    assert not {"numpy", "cv2", "torch", "onnxruntime"} & set(words)
+
+
+def test_bad_file_is_named_and_the_rest_go_on(tmp_path, washer_file, capsys):
+    assert run("outline", tmp_path / "gone.png", washer_file, "--px-per-mm", "20,0", "-o", tmp_path / "out") == 2
+    printed = capsys.readouterr()
+    assert "gone.png: there is no such file" in printed.err
+    assert "washer.png: 1 part" in printed.out
+    assert partsight.read_outline_report(tmp_path / "out/washer").parts[0].outer.diameter == pytest.approx(
+        20, abs=0.005
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--px-per-mm", "0"], "--px-per-mm 0"),
+        (["--px-per-mm", "1,250"], "1.250 or 1250"),
+        (["--height", "nan"], "finite"),
+        (["--model", "missing.model"], "missing.model: there is no such file"),
+        (["--bogus"], "--bogus"),
+    ],
+)
+def test_wrong_usage_exits_2_with_its_cause(tmp_path, washer_file, capsys, options, cause):
+    assert run("outline", washer_file, "-o", tmp_path / "out", *options) == 2
+    assert cause in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_control_characters_in_a_name_do_not_reach_the_terminal(tmp_path, capsys):
+    run("outline", "\x1b[2Jname.png", "-o", tmp_path)
+    assert "\\x1b[2Jname.png" in capsys.readouterr().err
+
+
+def test_demo_says_where_its_pictures_are(tmp_path, capsys):
+    assert run("demo", "-o", tmp_path) == 0
+    assert str(tmp_path / "outline/bracket/overlay.png") in capsys.readouterr().out
+    assert len(list(tmp_path.glob("outline/*/solid.stl"))) == 3
+
+
+def test_synth_then_evaluate(tmp_path, capsys):
+    assert run("synth", "outline", "-o", tmp_path / "set", "--count", 3, "--seed", 5) == 0
+    assert run("evaluate", "shipped", tmp_path / "set", "-o", tmp_path / "scores") == 0
+    assert "Means over 3 photos" in capsys.readouterr().out
+
+
+def test_every_public_name_loads():
+    assert all(getattr(partsight, name) for name in partsight.__all__)

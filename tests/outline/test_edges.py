@@ -1,0 +1,93 @@
+"""Edge points, given a mask that is a pixel or two off."""
+
+import cv2
+import numpy as np
+import pytest
+import shapely
+from helpers import cover, disc, distances, photograph
+from hypothesis import given
+from hypothesis import strategies as st
+
+from partsight import InputError
+from partsight.outline._boundary import boundary_loops, rasterised
+from partsight.outline._edges import find_edge
+from partsight.outline._enlarge import edge_interpolation, mask_edge
+
+SIZE, CENTRE, RADIUS = (300, 300), (150.2, 149.7), 100
+DISC = disc(*CENTRE, RADIUS)
+
+
+def coarse(region, cell=2):
+    return cv2.resize(cover(region, SIZE), None, fx=1 / cell, fy=1 / cell, interpolation=cv2.INTER_AREA)
+
+
+def edge_of(photo, guess=None):
+    probability = coarse(guess or disc(CENTRE[0] + 1.2, CENTRE[1] - 0.8, RADIUS + 0.5))
+    ((boundary,),) = boundary_loops(probability, 0.5, SIZE)
+    return find_edge(photo, probability, boundary, cell_px=2, brightness_range=255)
+
+
+def errors(edge):
+    return np.hypot(*(edge.points - CENTRE).T) - RADIUS
+
+
+@pytest.mark.parametrize(("part", "ground", "blur"), [(40, 210, 0.7), (200, 60, 1.0), (120, 60, 2.5)])
+def test_edge_is_found_to_a_fraction_of_a_pixel(part, ground, blur):
+    edge = edge_of(photograph(DISC, SIZE, part, ground, blur=blur))
+    assert abs(errors(edge).mean()) < 0.05
+    assert errors(edge).std() < 0.06 * blur + 0.02
+    assert edge.blur_px == pytest.approx(blur, abs=0.35)
+    assert not edge.uncertain.any()
+
+
+def test_edge_that_only_colour_shows():
+    red, green = photograph(DISC, SIZE, 180, 80), photograph(DISC, SIZE, 80, 131, seed=1)
+    assert np.abs(errors(edge_of(np.dstack([red, green, np.full(SIZE, 90, np.uint8)])))).max() < 0.25
+
+
+def test_scratches_across_the_edge_do_not_move_it():
+    photo = photograph(DISC, SIZE, 150, 50)
+    for x in range(70, 240, 23):
+        cv2.line(photo, (x, 0), (x + 25, 299), 255, 1, cv2.LINE_AA)
+    assert np.sqrt(np.mean(errors(edge_of(photo)) ** 2)) < 0.2
+
+
+def test_stronger_second_edge_nearby_is_not_taken():
+    bevel = photograph(disc(*CENTRE, RADIUS - 5), SIZE, 150, 0, noise=0, blur=0.8)
+    assert np.abs(errors(edge_of(photograph(DISC, SIZE, 90, 40, blur=0.8) + bevel))).max() < 0.4
+
+
+def test_stretch_with_no_edge_keeps_the_mask_and_is_marked():
+    photo = photograph(DISC, SIZE, 60, 160).astype(float)
+    fade = np.clip((np.arange(300) - 190) / 20, 0, 1)
+    photo = (photo * (1 - fade) + np.random.default_rng(0).normal(160, 1.5, SIZE) * fade).astype(np.uint8)
+    guess = disc(*CENTRE, RADIUS + 1.5)
+    edge = edge_of(photo, guess)
+    hidden, shown = edge.points[:, 0] > 220, edge.points[:, 0] < 190
+    assert edge.uncertain[hidden].all()
+    assert not edge.uncertain[shown].any()
+    assert distances(edge.points[hidden], guess.exterior).max() < 0.3
+    assert np.abs(errors(edge)[shown]).max() < 0.25
+
+
+def test_thesis_interpolation_moves_a_coarse_mask_to_the_edge():
+    probability = (coarse(DISC, 10) > 0.5).astype(np.float32)
+    ((boundary,),) = boundary_loops(probability, 0.5, SIZE)
+    enlarged = edge_interpolation(photograph(DISC, SIZE), probability, 0.5)
+    assert errors(mask_edge(boundary, 10, enlarged)).std() < 0.6 * errors(mask_edge(boundary, 10)).std()
+
+
+@given(st.integers(0, 10_000))
+def test_mask_holds_exactly_the_pixel_centres_inside(seed):
+    corners = np.random.default_rng(seed).uniform(-10, 70, (7, 2))
+    region = shapely.orient_polygons(shapely.MultiPoint(corners).convex_hull.difference(disc(30, 20, 6)))
+    loops = [np.array(ring.coords)[:-1] for ring in shapely.get_rings(shapely.get_parts(region))]
+    y, x = np.mgrid[:40, :60] + 0.5
+    assert ((rasterised(loops, (40, 60)) == 255) == shapely.contains_xy(region, x, y)).all()
+
+
+def test_endless_outlines_are_refused():
+    sieve = np.ones((1200, 1200), np.float32)
+    sieve[(np.arange(1200)[:, None] % 20 > 9) & (np.arange(1200) % 20 > 9)] = 0
+    with pytest.raises(InputError, match="limits are 3000"):
+        boundary_loops(sieve, 0.5, sieve.shape)

@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+import shapely
+from helpers import as_ring, disc, distances, ring_points
+from hypothesis import given
+from hypothesis import strategies as st
+from shapely import affinity
+
+from partsight.drawing import Circle
+from partsight.outline import Edge, fit_loop
+from partsight.outline._draw import Drafter
+
+seeds = st.integers(0, 10_000)
+
+
+def fit(points, tolerance=0.4, burr=6.0):
+    return fit_loop(points, np.full(len(points), tolerance), rounding=4, burr=burr).loop
+
+
+def kinks_degrees(contour):
+    heading = np.angle(contour.chords @ [1, 1j])
+    turn = heading - contour.sweeps / 2 - np.roll(heading + contour.sweeps / 2, 1)
+    return np.degrees((turn + np.pi) % (2 * np.pi) - np.pi)
+
+
+def placed(region, seed):
+    rng = np.random.default_rng(seed)
+    return affinity.translate(affinity.rotate(region, rng.uniform(0, 360)), *rng.uniform(0, 9000, 2))
+
+
+def blob(seed, radius=250):
+    rng = np.random.default_rng(seed)
+    angles, orders = np.linspace(0, 2 * np.pi, 3000, endpoint=False), np.arange(2, 8)[:, None]
+    radii = radius * np.exp(
+        (rng.normal(0, 0.25, orders.shape) / orders * np.cos(orders * angles + rng.uniform(0, 7, orders.shape))).sum(0)
+    )
+    return shapely.Polygon(np.column_stack([radii * np.cos(angles), radii * np.sin(angles)]))
+
+
+@given(st.floats(8, 900), seeds)
+def test_circle(radius, seed):
+    circle = fit(ring_points(disc(5000, 7000, radius), 0.06, seed))
+    assert (circle.x, circle.y, circle.radius) == pytest.approx((5000, 7000, radius), abs=0.04)
+
+
+@given(st.integers(3, 12), seeds)
+def test_polygon_with_blurred_corners_has_sharp_ones(sides, seed):
+    angles = np.arange(sides) * 2 * np.pi / sides
+    polygon = placed(shapely.Polygon(200 * np.column_stack([np.cos(angles), np.sin(angles)])), seed)
+    contour = fit(ring_points(polygon.buffer(-2).buffer(2), 0.06, seed))
+    assert contour.bulges.tolist() == [0] * sides
+    assert distances(contour.vertices, shapely.MultiPoint(polygon.exterior.coords)).max() < 0.12
+
+
+@given(st.floats(15, 90), seeds)
+def test_rounded_rectangle_has_eight_tangent_segments(radius, seed):
+    region = placed(shapely.box(0, 0, 300, 120).buffer(radius, quad_segs=128), seed)
+    contour = fit(ring_points(region, 0.06, seed))
+    assert sorted(contour.radii) == pytest.approx([radius] * 4 + [np.inf] * 4, abs=0.3)
+    assert np.abs(kinks_degrees(contour)).max() < 0.01
+
+
+@given(seeds)
+def test_arc_that_meets_a_line_at_an_angle_keeps_its_corners(seed):
+    contour = fit(ring_points(placed(disc(0, 0, 100).intersection(shapely.box(-200, -200, 80, 200)), seed), 0.06, seed))
+    assert sorted(contour.radii) == pytest.approx([100, np.inf], abs=0.05)
+    assert kinks_degrees(contour) == pytest.approx([np.degrees(np.arccos(0.8))] * 2, abs=0.3)
+
+
+@given(seeds)
+def test_free_form_is_faithful_smooth_and_short(seed):
+    region = placed(blob(seed), seed)
+    points = ring_points(region, 0.06, seed)
+    contour = fit(points)
+    assert distances(contour.flattened(0.01), region.exterior).max() < 0.5
+    assert distances(points, as_ring(contour)).max() < 0.7
+    assert np.median(np.abs(kinks_degrees(contour))) < 0.01
+    assert len(contour.bulges) < 60
+
+
+def test_hole_with_a_small_burr_is_still_a_circle():
+    circle = fit(ring_points(disc(0, 0, 40).difference(disc(40, 0, 3.5)), 0.06)[::-1])
+    assert (circle.x, circle.radius) == pytest.approx((0, 40), abs=0.03)
+
+
+@pytest.mark.parametrize(
+    "hole",
+    [
+        disc(0, 0, 40).union(shapely.box(0, -4, 44, 4)),
+        disc(0, 0, 40).intersection(shapely.box(-50, -50, 37, 50)),
+        affinity.scale(disc(0, 0, 40), 1.04, 1),
+    ],
+    ids=["keyway", "flat", "oval"],
+)
+def test_hole_with_a_feature_is_not_a_circle(hole):
+    loop = fit(ring_points(hole, 0.06)[::-1])
+    assert not isinstance(loop, Circle)
+    assert as_ring(loop).hausdorff_distance(hole.exterior) < 1
+
+
+def test_gear_keeps_every_tooth():
+    angles = (np.arange(60)[:, None] + [0, 0.2, 0.5, 0.7]).ravel() * 2 * np.pi / 60
+    radii = np.tile([700, 750, 750, 700], 60)
+    gear = shapely.Polygon(np.column_stack([radii * np.cos(angles), radii * np.sin(angles)]))
+    contour = fit(ring_points(gear, 0.06))
+    assert len(contour.bulges) == 240
+    assert distances(contour.vertices, shapely.MultiPoint(gear.exterior.coords)).max() < 0.4
+
+
+@given(seeds, st.floats(0.7, 3), st.sampled_from([0, 3, 20]))
+def test_loops_never_cross_across_a_thin_web(seed, web, extra_px):
+    outer = affinity.translate(blob(seed, 60), 200, 200)
+    inner = max(shapely.get_parts(outer.buffer(-web)), key=lambda region: region.area)
+    loops = [ring_points(outer, 0.08, seed), ring_points(inner, 0.08, seed)[::-1]]
+    edges = [Edge(points, np.zeros(len(points), bool), 1.0) for points in loops]
+    first, second = (as_ring(traced.loop) for traced in Drafter((400, 400), 1.0).draft(edges, loops, [extra_px] * 2))
+    assert shapely.Polygon(first, [second]).is_valid
