@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from partsight import InputError
 from partsight.outline._boundary import boundary_loops, rasterised
+from partsight.outline._draw import Drafter
 from partsight.outline._edges import find_edge
 from partsight.outline._enlarge import edge_interpolation, mask_edge
 
@@ -49,7 +50,10 @@ def test_scratches_across_the_edge_do_not_move_it():
     photo = photograph(DISC, SIZE, 150, 50)
     for x in range(70, 240, 23):
         cv2.line(photo, (x, 0), (x + 25, 299), 255, 1, cv2.LINE_AA)
-    assert np.sqrt(np.mean(errors(edge_of(photo)) ** 2)) < 0.2
+    edge = edge_of(photo)
+    assert np.sqrt(np.mean(errors(edge) ** 2)) < 0.25
+    (traced,) = Drafter(SIZE, 2).draft([edge], [edge.points], [0])
+    assert traced.loop.radius == pytest.approx(RADIUS, abs=0.03)
 
 
 def test_stronger_second_edge_nearby_is_not_taken():

@@ -15,8 +15,9 @@ from partsight.outline._edges import Edge
 from partsight.outline._fitting import Fit, edge_noise, fit_loop, polygon_fit
 
 SAGITTA_PX = 0.02  # arcs are flattened this finely, both to look for crossings and for solids
-_NOISE_TO_TOLERANCE = 6.0
-_FINEST_PX = 0.3
+_NOISE_TO_TOLERANCE = 7.0
+_FINEST_PX = 0.35
+_SHORT_GAP_CELLS = 14
 _BURR_SHARE = 0.004  # of the frame's side
 
 
@@ -46,8 +47,11 @@ class Drafter:
         # Fine teeth and knurls look like noise, so the tolerance has a ceiling.
         ceiling = max(1.5, 0.75 * self.cell_px)
         tolerance = np.clip(_NOISE_TO_TOLERANCE * edge_noise(edge.points), _FINEST_PX, ceiling)
-        guessed = _cyclic.widened(edge.uncertain, 4)
-        tolerance = np.where(guessed, np.maximum(tolerance, max(0.75, 0.5 * self.cell_px)), tolerance)
+        for run in _cyclic.runs(_cyclic.widened(~edge.measured, 2)):
+            # Across a short gap, such as a corner that the networks cut, the measured sides know better than they do.
+            gap_px = _cyclic.step_lengths(edge.points[run])[:-1].sum()
+            is_short = gap_px < _SHORT_GAP_CELLS * self.cell_px and len(run) < len(tolerance) / 6
+            tolerance[run] = np.maximum(tolerance[run], 0.4 * gap_px if is_short else max(0.75, 0.5 * self.cell_px))
         own_radius = np.sqrt(abs(_cyclic.signed_area(edge.points)) / np.pi)
         return np.asarray(np.maximum(tolerance, min(extra_px, 0.25 * own_radius)))
 
@@ -72,7 +76,7 @@ class Drafter:
             if untangled is not None and untangled.area > 0.9 * abs(_cyclic.signed_area(points)):
                 ring = shapely.orient_polygons(untangled, exterior_cw=_cyclic.signed_area(points) < 0).exterior
                 return self._traced(edge, polygon_fit(shapely.get_coordinates(ring)[:-1], _FINEST_PX), _FINEST_PX)
-        guess = Edge(boundary, np.ones(len(boundary), bool), edge.blur_px)
+        guess = Edge(boundary, np.zeros(len(boundary), bool), np.ones(len(boundary), bool), edge.blur_px)
         return TracedLoop(Contour(self._upright(boundary), np.zeros(len(boundary))), guess, 0, 0, 0)
 
     def draft(self, edges: list[Edge], boundaries: list[Array], extras_px: list[float]) -> list[TracedLoop]:

@@ -28,7 +28,8 @@ class Edge:
     """One closed loop of points (n, 2), x and y in the photo's pixels with y down."""
 
     points: Array
-    uncertain: Array  # (n,) bool: the photo shows no edge here, so the point is the networks' guess
+    measured: Array  # (n,) bool: read from the photo; the others follow the networks' boundary
+    uncertain: Array  # (n,) bool: in a stretch, longer than a scratch, where the photo shows no edge
     blur_px: float  # the standard deviation of the edge's blur
 
 
@@ -90,7 +91,7 @@ def _choose_edge(
 
 def _blur(photo: Array, points: Array, normals: Array, cell_px: float) -> float:
     """From the width at half height of the typical slope across the edge, on its narrower side."""
-    some = np.s_[:: max(1, len(points) // 200)]
+    some = np.s_[:: max(1, len(points) // 100)]
     step = max(0.25, cell_px / 10)
     half = int((4 + 2 * cell_px) / step)
     offsets = np.arange(-half, half + 1) * step
@@ -168,10 +169,10 @@ def find_edge(photo: Array, probability: Array, boundary: Array, *, cell_px: flo
         blur_px = _blur(photo, points, normals, cell_px)
         offsets, valid, marred = _locate(photo, points, normals, blur_px, cell_px, faintest)
         if not (sound := valid & ~marred).any():
-            return Edge(guess, ~fixed, blur_px)
+            return Edge(guess, fixed, ~fixed, blur_px)
         points = _bridged(points + normals * offsets[:, None], guess, sound)
     seen = _cyclic.windows(valid, _SHORTEST_RUN).mean(axis=1) > 0.5
     # The change from the edge to the guess is spread over the first points of the stretch that was not seen.
     trust = np.where(fixed, 0, np.maximum(seen, 2 * _cyclic.smoothed(seen.astype(float), 3.0)).clip(0, 1))
     points = guess + (points - guess) * trust[:, None]
-    return Edge(points.clip(0, photo.shape[1::-1]), ~seen & ~fixed, blur_px)
+    return Edge(points.clip(0, photo.shape[1::-1]), (sound & seen) | fixed, ~seen & ~fixed, blur_px)

@@ -7,7 +7,8 @@ import numpy as np
 
 from partsight._arrays import Array
 
-_POINTS_AT_ONCE = 128
+_WINDOW_PX = 256
+_MOST_POINTS_AT_ONCE = 1024
 
 
 def sample_profiles(picture: Array, points: Array, normals: Array, offsets: Array, scale: Array | float = 1.0) -> Array:
@@ -18,8 +19,10 @@ def sample_profiles(picture: Array, points: Array, normals: Array, offsets: Arra
     """
     last = np.array(picture.shape[1::-1]) - 1
     profiles = np.empty((len(points), len(offsets), picture.shape[2] if picture.ndim == 3 else 1), np.float32)
-    for start in range(0, len(points), _POINTS_AT_ONCE):
-        some = np.s_[start : start + _POINTS_AT_ONCE]
+    longest_step = np.abs(np.diff(points * scale, axis=0)).max(initial=_WINDOW_PX / _MOST_POINTS_AT_ONCE)
+    count = max(1, int(_WINDOW_PX / longest_step))
+    for start in range(0, len(points), count):
+        some = np.s_[start : start + count]
         centres, directions = points[some] * scale - 0.5, normals[some] * scale
         ends = np.concatenate([centres + directions * offsets[0], centres + directions * offsets[-1]])
         low, high = (np.clip(corner, 0, last).astype(int) for corner in (ends.min(axis=0), ends.max(axis=0) + 1))

@@ -15,11 +15,14 @@ from partsight.outline._fitting._chain import Chain, chain_through, distances, k
 from partsight.outline._fitting._primitives import best_circle
 from partsight.outline._fitting._tolerance import corner_slack, excess
 
-_BREAK_SHARE = 0.9  # of the tolerance; the rest is left for making the segments meet
+_BREAK_SHARE = 0.75  # of the tolerance; the rest is left for making the segments meet
 _BURR_SHARE = 0.1  # of a circle's length
 _BURR_HEIGHT = 0.15  # of its radius
 _SHARPEST_TANGENT = np.radians(25)
-_REPAIRS = 5
+_REPAIRS = 6
+# A draughtsman would rather draw one circle than a few arcs that are all but one.
+_CIRCLE_LENIENCE = 1.6  # times the tolerance
+_OUT_OF_ROUND = 0.03  # of the radius, at most
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,7 @@ def _circle(points: Array, tolerance: Array, burr: float) -> Fit | None:
         circle = best_circle(points, keep / tolerance**2)
         misses = np.hypot(*(points - (circle.x, circle.y)).T) - circle.radius
         keep = 1 / (1 + (misses / tolerance / max(0.7, 2 * np.median(np.abs(misses / tolerance)))) ** 4)
+    tolerance = np.clip(_OUT_OF_ROUND * circle.radius, tolerance, _CIRCLE_LENIENCE * tolerance)
     off = excess(misses, tolerance) > 1
     # Metal lies to the left of travel, and a burr is extra metal. A notch of the same size is a feature.
     extra = misses * np.sign(_cyclic.signed_area(points)) > 0
@@ -65,35 +69,41 @@ def _tangent_joins(chain: Chain, tolerance: Array, is_corner: Array) -> Array:
     return np.asarray(is_slight & ~(chain.is_line & np.roll(chain.is_line, 1)))
 
 
-def _straying(chain: Chain, points: Array, tolerance: Array, rounding: float) -> Array:
-    """Segments that miss their points, or that run where there are none."""
+def _straying(chain: Chain, points: Array, misses: Array, tolerance: Array, rounding: float) -> Array:
+    """Segments that own a point with `misses` above 1, or that run where there are no points."""
     owners, count = chain.owners(len(points)), len(chain.breaks)
-    missed = np.bincount(owners, excess(distances(chain, points), tolerance) > 1, count) > 0
     reach = 2 * rounding + 2 * tolerance[chain.breaks]
     adrift = np.hypot(*(chain.shape[:, :2] - points[chain.breaks]).T) > reach
     detour = chain.contour.lengths > 1.1 * np.bincount(owners, _cyclic.step_lengths(points), count) + 2 * reach
-    return np.asarray(missed | adrift | np.roll(adrift, -1) | detour)
+    return np.asarray((np.bincount(owners, misses > 1, count) > 0) | adrift | np.roll(adrift, -1) | detour)
 
 
-def _repaired(chain: Chain, straying: Array, points: Array, *, keep_smooth: bool) -> Chain:
+def _repaired(chain: Chain, straying: Array, points: Array, misses: Array, *, keep_smooth: bool) -> Chain:
     """More freedom for each straying segment: in a free-form curve another arc, and elsewhere a kink or a vertex."""
     is_line, is_tangent, lengths = chain.is_line.copy(), chain.is_tangent.copy(), chain.contour.lengths
     spans = np.diff(chain.breaks, append=chain.breaks[0] + len(points))
     is_long_line = chain.is_line & (lengths > 2 * np.maximum(np.roll(lengths, 1), np.roll(lengths, -1)))
     added = []
     for index in np.flatnonzero(straying):
-        joins = [index, (index + 1) % len(spans)]
+        joins, span = [index, (index + 1) % len(spans)], spans[index]
+        own = np.arange(chain.breaks[index], chain.breaks[index] + span) % len(points)
         is_smooth = chain.is_tangent[joins].any()
-        is_free_form = keep_smooth and not is_long_line[[index - 1, *joins]].any()
-        if is_smooth and not (is_free_form and spans[index] >= 8):
+        is_free_form = keep_smooth and span >= 8 and not is_long_line[[index - 1, *joins]].any()
+        if is_smooth and not is_free_form:
             is_tangent[joins] = False
-        elif is_line[index]:
+        elif is_line[index] and (is_smooth or misses[own].argmax() in range(span // 5, span * 4 // 5)):
             is_line[index] = False
-        elif spans[index] >= 2:
-            added.append(((chain.breaks[index] + spans[index] // 2) % len(points), spans[index] < 6, is_smooth))
+        elif span >= 2:
+            margin = span // 2 if is_smooth else min(6, span // 2)
+            added.append((own[np.clip(misses[own].argmax(), margin, span - margin)], is_line[index], is_smooth))
     rows = np.array(sorted([*zip(chain.breaks, is_line, is_tangent, strict=True), *added]), int)
     is_short = np.diff(rows[:, 0], append=rows[0, 0] + len(points)) < 3
-    return chain_through(points, rows[:, 0], (rows[:, 1] > 0) | is_short, rows[:, 2] > 0)
+    fresh = chain_through(points, rows[:, 0], (rows[:, 1] > 0) | is_short, rows[:, 2] > 0)
+    # Segments away from the trouble stay where they have settled.
+    calm = ~_cyclic.widened(straying, 1)
+    fresh.shape[np.searchsorted(fresh.breaks, chain.breaks[calm])] = chain.shape[calm]
+    fresh.shape[fresh.is_line, 2] = 0
+    return fresh
 
 
 def polygon_fit(points: Array, tolerance: float) -> Fit:
@@ -133,8 +143,11 @@ def fit_loop(points: Array, tolerance: Array, *, rounding: float, burr: float = 
     chain = replace(chain, is_tangent=_tangent_joins(chain, tolerance, slack > tolerance))
     for attempt in range(_REPAIRS + 1):
         chain = settled(chain, points, allowed)
-        straying = _straying(chain, points, allowed, rounding)
+        signed = distances(chain, points)
+        # A last stubborn spot may stray twice as far, which the residual shows, before the whole loop is given up.
+        misses = excess(signed, allowed) / (2 if attempt == _REPAIRS else 1)
+        straying = _straying(chain, points, misses, allowed, rounding)
         if not straying.any():
-            return Fit(chain.contour, distances(chain, points))
-        chain = _repaired(chain, straying, points, keep_smooth=attempt < 2)
+            return Fit(chain.contour, signed)
+        chain = _repaired(chain, straying, points, misses, keep_smooth=attempt < 2)
     return polygon_fit(points, float(np.median(tolerance)))

@@ -44,10 +44,11 @@ def corner_slack(points: Array, tolerance: Array, rounding: float) -> Array:
     reach = max(2, round(rounding / _cyclic.step_lengths(points).mean()))
     if len(points) < 8 * reach:
         return np.zeros(len(points))
+    points = _cyclic.smoothed(points, 1.0)
     sharpness = 2 * _turning(points, reach) - _turning(points, 2 * reach)
     sharpness[sharpness < np.maximum(0.12, 2 * tolerance / rounding)] = 0
     taper = np.cos(np.linspace(-1, 1, 2 * reach + 3) * np.pi / 2)
-    return np.asarray(0.35 * rounding * (_cyclic.windows(np.minimum(sharpness, 1.2), reach + 1) * taper).max(axis=1))
+    return np.asarray(0.42 * rounding * (_cyclic.windows(np.minimum(sharpness, 1.2), reach + 1) * taper).max(axis=1))
 
 
 def excess(distances: Array, tolerance: Array) -> Array:

@@ -20,7 +20,8 @@ def _linear(photo: Array) -> Array:
     return np.asarray((photo.astype(np.float32) / 255) ** 2.2)
 
 
-def _background(rng: Rng, size: Size, photo: Array) -> Array:
+def _background(rng: Rng, size: Size, photos: Sequence[Array]) -> Array:
+    photo = photos[int(rng.integers(len(photos)))]
     zoom = min(photo.shape[0] / size[0], photo.shape[1] / size[1]) * rng.uniform(0.7, 1)
     rows, columns = max(1, int(size[0] * zoom)), max(1, int(size[1] * zoom))
     top, left = rng.integers(photo.shape[0] - rows + 1), rng.integers(photo.shape[1] - columns + 1)
@@ -44,9 +45,7 @@ def _posed(rng: Rng, size: Size, cutout: Cutout, span_px: float) -> tuple[Array,
 
 def pasted_scene(rng: Rng, size: Size, cutouts: Sequence[Cutout], backgrounds: Sequence[Array]) -> tuple[Array, Array]:
     """Like `scene`, from real cut-outs. Without backgrounds they lie on generated tables."""
-    picture = (
-        _background(rng, size, backgrounds[int(rng.integers(len(backgrounds)))]) if backgrounds else table(rng, size)
-    )
+    picture = _background(rng, size, backgrounds) if backgrounds else table(rng, size)
     cover, count = np.zeros(size, np.float32), pick(rng, {0: 1, 1: 13, 2: 4, 3: 2})
     for _ in range(count):
         span_px = min(size) * rng.uniform(0.5, 1) / count**0.5

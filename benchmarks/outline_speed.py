@@ -1,0 +1,61 @@
+"""Start-up time, a 4 MP photo in a warm process, and a 100 MP photo against decoding alone. Needs a Unix."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from _parts import bangle, link, photograph
+
+from partsight.outline import trace
+
+# A child starts with its parent's peak, so a small process in between does the measuring.
+PEAK = (
+    "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN)[2])"
+)
+PARTSIGHT = [sys.executable, "-m", "partsight"]
+
+
+def median_seconds(actions):
+    times = []
+    for action in actions:
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def run(*command):
+    return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True).stdout
+
+
+def main():
+    rng = np.random.default_rng(0)
+    print("| Case | Result |\n|---|---|")
+    print(f"| `partsight --help` | {median_seconds([partial(run, *PARTSIGHT, '--help')] * 5):.2f} s |")
+    photo, _ = photograph(link, 2000, rng, backlit=False)
+    for name, rough_only in (("", False), (", rough only", True)):
+        seconds = median_seconds([partial(trace, photo, rough_only=rough_only)] * 5)
+        print(f"| 4 MP array to drawing, warm{name} | {seconds:.2f} s |")
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "bangle.png"
+        cv2.imwrite(str(path), photograph(bangle, 10_000, rng, backlit=False)[0])
+        decode = median_seconds(
+            [partial(run, sys.executable, "-c", "import cv2, sys; cv2.imread(sys.argv[1], 0)", path)] * 3
+        )
+        command = [*PARTSIGHT, "outline", path, "--px-per-mm", 80, "--height", 5, "-o"]
+        whole = median_seconds([partial(run, *command, Path(scratch) / str(index)) for index in range(3)])
+        peak = int(run(sys.executable, "-c", PEAK, *command, Path(scratch) / "peak").split()[-1])
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
+    print(
+        f"| 100 MP PNG to all files, whole process | {whole:.1f} s, {whole / decode:.1f} times decoding, {megabytes:.0f} MB |"
+    )
+
+
+if __name__ == "__main__":
+    main()
