@@ -52,9 +52,8 @@ def main():
         whole = median_seconds([partial(run, *command, Path(scratch) / str(index)) for index in range(3)])
         peak = int(run(sys.executable, "-c", PEAK, *command, Path(scratch) / "peak").split()[-1])
     megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
-    print(
-        f"| 100 MP PNG to all files, whole process | {whole:.1f} s, {whole / decode:.1f} times decoding, {megabytes:.0f} MB |"
-    )
+    result = f"{whole:.1f} s, {whole / decode:.1f} times decoding, {megabytes:.0f} MB"
+    print(f"| 100 MP PNG to all files, whole process | {result} |")
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ def test_half_copied_files_are_refused(form, share):
         decode_photo(content[: int(len(content) * share)])
 
 
-@pytest.mark.parametrize("form", ["JPEG", "PNG"])
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "WEBP"])
 def test_copy_that_stopped_in_a_preallocated_file_is_refused(form):
     content = encoded(Image.fromarray(COLOUR), form)
     with pytest.raises(InputError, match="partly copied"):
@@ -134,3 +134,40 @@ def test_any_name_and_a_wrong_suffix(tmp_path):
 def test_masks_of_any_depth(tmp_path, value):
     Image.fromarray((GRAY > 100) * value).save(tmp_path / "mask.png")
     assert ((read_mask(tmp_path / "mask.png") > 127) == (GRAY > 100)).all()
+
+
+@pytest.mark.parametrize("paint", [(255, 255, 255), (255, 0, 0), (0, 0, 0), (0, 90, 0)])
+def test_mask_painted_on_a_transparent_layer(tmp_path, paint):
+    layer = np.where((GRAY > 100)[..., None], (*paint, 255), (255, 255, 255, 0)).astype(np.uint8)
+    Image.fromarray(layer).save(tmp_path / "mask.png")
+    assert (read_mask(tmp_path / "mask.png") == (GRAY > 100) * 255).all()
+
+
+def test_dark_red_palette_mask_is_fully_marked(tmp_path):
+    image = Image.fromarray((GRAY > 100).astype(np.uint8))
+    image.putpalette([0, 0, 0, 128, 0, 0])
+    image.save(tmp_path / "mask.png")
+    assert (read_mask(tmp_path / "mask.png") == (GRAY > 100) * 255).all()
+
+
+@pytest.mark.parametrize("compression", ["tiff_lzw", "tiff_adobe_deflate", "packbits"])
+def test_compressed_tiff_with_a_zeroed_strip_is_refused_but_a_black_one_is_not(compression):
+    content = bytearray(encoded(Image.fromarray(GRAY), "TIFF", compression=compression))
+    tags = Image.open(io.BytesIO(content)).tag_v2
+    end = tags[273][-1] + tags[279][-1]
+    content[end - 900 : end] = bytes(900)
+    with pytest.raises(InputError, match="partly copied"):
+        decode_photo(bytes(content))
+    assert not decode_photo(encoded(Image.new("L", (3000, 2000)), "TIFF", compression=compression)).any()
+
+
+@pytest.mark.parametrize("lossless", [True, False])
+def test_webp_that_ends_in_a_flat_area_is_read(lossless):
+    picture = np.zeros((2000, 1500, 3), np.uint8)
+    picture[:96, :128] = COLOUR
+    assert difference(decode_photo(encoded(Image.fromarray(picture), "WEBP", lossless=lossless)), picture) < 1
+
+
+def test_jpeg_padded_before_its_end_is_read():
+    content = encoded(Image.fromarray(COLOUR), "JPEG")
+    assert difference(decode_photo(content[:-2] + bytes(64) + content[-2:]), COLOUR) < 3

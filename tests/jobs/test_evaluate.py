@@ -38,3 +38,9 @@ def test_foreign_files_stay(labelled, name):
     with pytest.raises(OutputError):
         evaluate(None, labelled, labelled)
     assert (labelled / name).read_text() == "{}"
+
+
+def test_scores_of_another_dataset_stay(labelled, dataset):
+    evaluate(None, labelled, labelled / "scores")
+    with pytest.raises(OutputError, match="holds the scores for"):
+        evaluate(None, dataset, labelled / "scores")

@@ -1,6 +1,5 @@
 import json
 import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -84,10 +83,10 @@ def test_full_disk_leaves_the_earlier_result_whole(tmp_path, washer_file, monkey
     folder = outline_photo(washer_file, tmp_path / "out").folder
     before = {path.name: path.read_bytes() for path in folder.iterdir()}
 
-    def full(self, content):
+    def full(descriptor):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", full)
+    monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OutputError, match="No space"):
         outline_photo(washer_file, tmp_path / "out", SCALED)
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
@@ -119,3 +118,7 @@ def test_bad_inputs_fail_alone(tmp_path, washer_file):
         "broken.jpg",
     ]
     assert names(tmp_path / "out") == {"washer"}
+
+
+def test_one_path_is_one_input(tmp_path, washer_file):
+    assert [result.source for result in outline_photos(str(washer_file), tmp_path / "out")] == [washer_file]

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from partsight import InputError
 from partsight.outline._boundary import boundary_loops, rasterised
 from partsight.outline._draw import Drafter
-from partsight.outline._edges import find_edge
+from partsight.outline._edges import Edge, find_edge
 from partsight.outline._enlarge import edge_interpolation, mask_edge
+from partsight.outline._tangles import untangled
 
 SIZE, CENTRE, RADIUS = (300, 300), (150.2, 149.7), 100
 DISC = disc(*CENTRE, RADIUS)
@@ -95,3 +96,44 @@ def test_endless_outlines_are_refused():
     sieve[(np.arange(1200)[:, None] % 20 > 9) & (np.arange(1200) % 20 > 9)] = 0
     with pytest.raises(InputError, match="limits are 3000"):
         boundary_loops(sieve, 0.5, sieve.shape)
+
+
+def drafted(region, guess, extra_px=0, cell=1):
+    photo, probability = photograph(region, SIZE), coarse(guess, cell)
+    (loops,) = boundary_loops(probability, 0.5, SIZE)
+    edges = [find_edge(photo, probability, loop, cell_px=cell, brightness_range=255) for loop in loops]
+    return Drafter(SIZE, cell).draft(edges, loops, [extra_px] * len(loops))
+
+
+@pytest.mark.parametrize(("teeth", "depth"), [(36, 4), (40, 2.5), (20, 2)])
+def test_fine_teeth_are_not_taken_for_noise(teeth, depth):
+    angles = np.linspace(0, 2 * np.pi, 4000, endpoint=False)
+    radii = 120 + depth / 2 * np.sin(teeth * angles)
+    wheel = shapely.Polygon(CENTRE + radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)]))
+    (traced,) = drafted(wheel, wheel)
+    drawn = np.hypot(*(traced.loop.flattened(0.01) - (CENTRE[0], SIZE[0] - CENTRE[1])).T)
+    assert np.ptp(np.percentile(drawn, [5, 95])) == pytest.approx(depth, abs=0.8)
+
+
+def test_notch_that_the_mask_missed_is_drawn_or_marked():
+    plate = shapely.box(50.3, 60.3, 250.3, 240.3)
+    (traced,) = drafted(plate.difference(shapely.box(140, 50, 148, 65.3)), plate, cell=2)
+    at_notch = np.hypot(*(traced.edge.points - (144, 62)).T) < 6
+    assert traced.edge.uncertain[at_notch].any() or traced.edge.points[at_notch, 1].max() > 64.5
+
+
+def test_smoothing_never_leaves_a_hole_outside_its_part():
+    part = DISC.union(disc(CENTRE[0] + 108, CENTRE[1], 10)).difference(disc(CENTRE[0] + 109, CENTRE[1], 4))
+    outer, hole = (traced.loop.flattened(0.01) for traced in drafted(part, part, extra_px=20))
+    assert shapely.Polygon(outer, [hole]).is_valid
+
+
+def test_crossing_edges_go_back_to_the_mask_only_where_they_cross():
+    angles = np.linspace(0, 2 * np.pi, 600, endpoint=False)
+    outer, inner = (CENTRE + r * np.column_stack([np.cos(angles), np.sin(angles)]) for r in (100, 97))
+    strayed = inner.copy()
+    strayed[:4, 0] += 5
+    edges = [Edge(points, np.ones(600, bool), np.zeros(600, bool), 1) for points in (outer, strayed)]
+    first, second = untangled(edges, [outer, inner])
+    assert shapely.Polygon(first.points, [second.points]).is_valid
+    assert 0 < second.uncertain.sum() < 30

@@ -24,9 +24,9 @@ def test_every_family_gives_sound_shapes(family):
     assert all(_layout.silhouette(family(np.random.default_rng(seed))).area > 0.01 for seed in range(30))
 
 
-def test_coverage_is_true_to_a_tenth_of_a_pixel():
+def test_coverage_has_the_regions_size_and_place():
     share = _layout.coverage(disc(50.3, 40.6, 30), (90, 100))
-    assert np.sqrt(share.sum() / np.pi) == pytest.approx(30, abs=0.12)
+    assert np.sqrt(share.sum() / np.pi) == pytest.approx(30 + _layout.COVERAGE_GROWTH_PX, abs=0.02)
     assert (share.sum(axis=0) @ (np.arange(100) + 0.5)) / share.sum() == pytest.approx(50.3, abs=0.05)
 
 

@@ -90,3 +90,18 @@ def test_no_group_is_on_both_sides(groups, seed):
 def test_one_group_cannot_be_split():
     with pytest.raises(InputError, match="two different parts"):
         split_by_group(["ring"] * 9, 0)
+
+
+def test_held_out_side_always_has_a_part_to_score():
+    groups = [*"aaaaabbbbbcccccddddd", "empty 1", "empty 2"]
+    for seed in range(20):
+        _, held = split_by_group(groups, seed, lambda index: index < 20)
+        assert len(held) == 5
+        assert max(held) < 20
+
+
+def test_resuming_with_more_time_trains_for_it(tmp_path, clock):
+    checkpoint = Checkpoint(tmp_path / "c", "run")
+    short = _loop.fit([doubling_stage()], deadline=30, checkpoint=checkpoint, progress=silent)
+    long = _loop.fit([doubling_stage()], deadline=clock.monotonic() + 300, checkpoint=checkpoint, progress=silent)
+    assert long["only"] == pytest.approx(10 * short["only"], rel=0.1)

@@ -184,5 +184,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say(f"error: {error}", error=True)
         return BAD_INPUT
     except KeyboardInterrupt:
-        say("Interrupted. The same command goes on from what was finished.", error=True)
+        say("Interrupted. Finished results and training checkpoints are kept.", error=True)
         return INTERRUPTED

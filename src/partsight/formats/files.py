@@ -20,14 +20,19 @@ def read_bytes(path: Path, *, limit_mb: int) -> bytes:
         raise InputError(f"the file cannot be read: {error.strerror}") from None
 
 
+def write_durably(path: Path, content: bytes) -> None:
+    """Write a new file through to the disk, so that a power cut after renaming it cannot leave it empty."""
+    with path.open("xb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Replace a file so that an interruption leaves the old one or the new one."""
     partial = path.with_name(f".partsight-{secrets.token_hex(6)}")
     try:
-        with partial.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+        write_durably(partial, content)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

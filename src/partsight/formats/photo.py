@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import struct
 import warnings
 from collections.abc import Callable
@@ -30,6 +31,7 @@ _HEADER_READERS: dict[bytes, Callable[[io.BytesIO], Image.Image]] = {
     b"BM": BmpImagePlugin.BmpImageFile,
     b"RIFF": WebPImagePlugin.WebPImageFile,
 }
+_ZERO_TAIL = 64
 _DAMAGED = "the file is damaged or only partly copied"
 _MIRROR_AND_TURNS = {
     2: (True, 0),
@@ -50,6 +52,11 @@ class _Header:
     orientation: int = 1  # the EXIF turn that OpenCV leaves out when it keeps the alpha channel
 
 
+def _stops_early(content: bytes, end: int, zeros: int = 0) -> bool:
+    """A copy that stopped in a file already made at full size leaves zeros, in which compressed data does not end."""
+    return not any(content[max(0, end - _ZERO_TAIL - zeros) : end])
+
+
 def _tiff_header(content: bytes) -> _Header:
     # Pillow opens no float or 64-bit colour TIFF, but it reads their tags.
     is_big = 43 in content[2:4]
@@ -57,6 +64,10 @@ def _tiff_header(content: bytes) -> _Header:
     stream = io.BytesIO(content)
     stream.seek(tags.next)
     tags.load(stream)
+    offsets, lengths = (tags.get(strips) or tags.get(tiles, ()) for strips, tiles in ((273, 324), (279, 325)))
+    ends = [offset + length for offset, length in zip(offsets, lengths, strict=False) if length > _ZERO_TAIL]
+    if tags.get(259, 1) != 1 and any(_stops_early(content, end) for end in ends):
+        raise InputError(_DAMAGED)
     return _Header(int(tags[256]), int(tags[257]), bool({1, 2} & set(tags.get(338, ()))))
 
 
@@ -82,10 +93,12 @@ def _check_jpeg(content: bytes) -> None:
     try:
         simplejpeg.decode_jpeg(content, "GRAY", min_height=1, min_width=1, strict=True)
     except ValueError as error:
-        reason = str(error).lower()
-        # Some cameras pad their files with a few bytes, which libjpeg also calls corrupt.
-        padding = next((int(word) for word in reason.split() if word.isdigit()), 0) if "extraneous" in reason else None
-        if padding > 16 if padding is not None else "corrupt" in reason or "premature" in reason:
+        # Some cameras pad their files, which libjpeg also calls corrupt.
+        if padding := re.search(r"(\d+) extraneous bytes", str(error)):
+            is_damaged = int(padding[1]) > 16 and bytes(8) + b"\xff\xd9" not in content
+        else:
+            is_damaged = bool(re.search("corrupt|premature", str(error), re.IGNORECASE))
+        if is_damaged:
             raise InputError(f"{_DAMAGED}: {error}") from None
 
 
@@ -128,13 +141,22 @@ def _checked_header(content: bytes) -> _Header:
     return header
 
 
-def decode_photo(content: bytes) -> Array:
-    """Decode a photo file's bytes; see `read_photo`."""
+def _layers(content: bytes) -> tuple[Array, Array | None]:
+    """The upright pixels in OpenCV's channel order, and their alpha if any are transparent."""
     header = _checked_header(content)
     if content.startswith(b"\xff\xd8"):
         _check_jpeg(content)
+    # A flat area does code to zeros in WebP, but to less than a bit for each block of 256 pixels.
+    if content.startswith(b"RIFF") and _stops_early(content, len(content), header.width * header.height // 2048):
+        raise InputError(_DAMAGED)
     pixels = _decode(content, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
-    if (alpha := _alpha(content, header)) is not None:
+    return pixels, _alpha(content, header)
+
+
+def decode_photo(content: bytes) -> Array:
+    """Decode a photo file's bytes; see `read_photo`."""
+    pixels, alpha = _layers(content)
+    if alpha is not None:
         pixels = _on_backdrop(pixels, alpha)
     if pixels.dtype not in (np.uint8, np.uint16, np.float32):
         pixels = pixels.astype(np.float32)
@@ -157,23 +179,31 @@ def read_photo(path: Path) -> Array:
     return decode_photo(read_bytes(path, limit_mb=MAX_FILE_MB))
 
 
+def _to_bytes(plane: Array) -> Array:
+    top = float(plane.max())
+    return cv2.convertScaleAbs(plane, alpha=255 if top <= 1 else 1 if top <= 255 else 255 / top)
+
+
 def read_mask(path: Path) -> Array:
-    """Read a mask as (rows, columns) uint8, where above 127 is marked. Masks of 0 and 1 are stretched."""
-    pixels = read_photo(path)
-    pixels = pixels.max(axis=2) if pixels.ndim == 3 else pixels
-    top = float(pixels.max())
-    if pixels.dtype == np.uint8 and top > 1:
-        return pixels
-    return cv2.convertScaleAbs(pixels, alpha=255 if top <= 1 else 1 if top <= 255 else 255 / top)
+    """Read a mask as (rows, columns) uint8, where above 127 is marked and 255 fully so.
+
+    Masks of 0 and 1, of any bright colour, or painted on a transparent layer all give the same.
+    """
+    pixels, alpha = _layers(read_bytes(path, limit_mb=MAX_FILE_MB))
+    mask = _to_bytes(pixels.max(axis=2) if pixels.ndim == 3 else pixels)
+    if alpha is not None:
+        opacity = _to_bytes(alpha)
+        painted = np.minimum(mask, opacity)
+        mask = painted if painted.max() > 127 else opacity
+    return ((mask > 127) * 255).astype(np.uint8) if 127 < mask.max() < 255 else mask
 
 
 def read_alpha(path: Path) -> Array:
     """Read how opaque a cut-out is, as (rows, columns) uint8."""
-    content = read_bytes(path, limit_mb=MAX_FILE_MB)
-    alpha = _alpha(content, _checked_header(content))
+    _, alpha = _layers(read_bytes(path, limit_mb=MAX_FILE_MB))
     if alpha is None:
         raise InputError("a cut-out needs a transparent background, and this photo has none")
-    return cv2.convertScaleAbs(alpha, alpha=255 / float(alpha.max()))
+    return _to_bytes(alpha)
 
 
 def encode_mask(mask: Array) -> bytes:

@@ -42,14 +42,14 @@ def _failure(source: Path, error: Exception) -> Failure:
 
 def run_batch(
     job: Callable[[Path], T],
-    inputs: Iterable[str | Path],
+    inputs: str | Path | Iterable[str | Path],
     listing: Callable[[Path], list[Path]],
     activity: str,
     progress: Progress,
 ) -> Iterator[T | Failure]:
     """Run a job on each input in turn. A folder stands for the files that `listing` finds in it."""
     sources: list[Path] = []
-    for path in map(Path, inputs):
+    for path in map(Path, [inputs] if isinstance(inputs, str | Path) else inputs):
         try:
             sources += _expanded(path, listing)
         except (InputError, OSError) as error:

@@ -17,8 +17,10 @@ from pydantic import BaseModel, ValidationError
 
 from partsight._version import __version__
 from partsight.errors import OutputError
+from partsight.formats.files import write_durably
 
 FORMAT_VERSION = 1
+RECORD_NAME = "result.json"
 _LONGEST_STEM_BYTES = 230  # file systems allow 255, and a folder's name may grow by a prefix and a number
 
 
@@ -34,7 +36,7 @@ class Record(BaseModel, frozen=True):
     partsight: str = __version__
     command: str
     input: Source
-    model_sha256: str
+    models: dict[str, str]  # the SHA-256 of each model, by its role
     settings: dict[str, Any]
     files: dict[str, str] = {}  # the SHA-256 of each other file that partsight wrote in the folder
 
@@ -65,13 +67,12 @@ class Slot:
     """The folder for one command on one input, and the result that is in it now."""
 
     folder: Path
-    record_name: str
     earlier: Record | None
 
     def holds(self, wanted: Record) -> bool:
         """Whether the folder already has the whole result for these settings and this model."""
         earlier = self.earlier
-        same = earlier and (earlier.settings, earlier.model_sha256) == (wanted.settings, wanted.model_sha256)
+        same = earlier and (earlier.settings, earlier.models) == (wanted.settings, wanted.models)
         return bool(earlier and same and all((self.folder / name).is_file() for name in earlier.files))
 
     def is_free_for(self, names: list[str]) -> bool:
@@ -88,14 +89,9 @@ class Slot:
         text = json.dumps(_rounded(record.model_dump(mode="json")), indent=2, ensure_ascii=False) + "\n"
         staging = self.folder.with_name(f".partial-{secrets.token_hex(6)}")
         try:
-            if self.earlier:
-                ours = {*self.earlier.files, self.record_name}
-                shutil.copytree(
-                    self.folder, staging, symlinks=True, ignore=lambda at, _: ours if Path(at) == self.folder else ()
-                )
-            staging.mkdir(parents=True, exist_ok=True)
-            for name, content in {**files, self.record_name: text.encode()}.items():
-                (staging / name).write_bytes(content)
+            staging.mkdir(parents=True)
+            for name, content in {**files, RECORD_NAME: text.encode()}.items():
+                write_durably(staging / name, content)
             if self.earlier:
                 self.folder.rename(_set_aside(self.folder))
             staging.rename(self.folder)
@@ -103,27 +99,35 @@ class Slot:
             raise OutputError(f"the result cannot be written to {self.folder}: {error.strerror or error}") from None
         finally:
             shutil.rmtree(staging, ignore_errors=True)
-            _settle(self.folder, self.record_name)
+            _settle(self.folder)
 
 
-def _read_record(path: Path) -> Record | None:
+def _read_record(folder: Path) -> Record | None:
     try:
-        record = Record.model_validate_json(path.read_bytes())
+        record = Record.model_validate_json((folder / RECORD_NAME).read_bytes())
     except (OSError, ValidationError):
         return None
     return record if record.format_version <= FORMAT_VERSION else None
 
 
-def _settle(folder: Path, record_name: str) -> None:
-    """Finish or undo a replacement, also one that was killed between its two renames."""
+def _settle(folder: Path) -> None:
+    """Finish or undo a replacement, also one that was killed midway. The user's files move to the new folder."""
     aside = _set_aside(folder)
-    if _read_record(aside / record_name) and folder.exists():
-        shutil.rmtree(aside, ignore_errors=True)
-    elif _read_record(aside / record_name):
+    if not (replaced := _read_record(aside)):
+        return
+    if not folder.exists():
         aside.rename(folder)
+        return
+    for path in list(aside.iterdir()):
+        if path.name in replaced.files:
+            path.unlink()
+        elif not os.path.lexists(folder / path.name):
+            path.rename(folder / path.name)
+    if [path.name for path in aside.iterdir()] == [RECORD_NAME]:
+        shutil.rmtree(aside)
 
 
-def find_slot(output: Path, stem: str, wanted: Record, names: list[str], record_name: str = "result.json") -> Slot:
+def find_slot(output: Path, stem: str, wanted: Record, names: list[str]) -> Slot:
     """The first of STEM, STEM-2, ... that is unused or holds this command's result for this input.
 
     `names` are the files that the result may have.
@@ -135,8 +139,8 @@ def find_slot(output: Path, stem: str, wanted: Record, names: list[str], record_
     )
     for number in itertools.count(1):
         folder = output / (stem if number == 1 else f"{stem}-{number}")
-        _settle(folder, record_name)
-        slot = Slot(folder, record_name, None if folder.is_symlink() else _read_record(folder / record_name))
+        _settle(folder)
+        slot = Slot(folder, None if folder.is_symlink() else _read_record(folder))
         if not os.path.lexists(folder):
             break
         is_same_job = slot.earlier and (slot.earlier.command, slot.earlier.input.sha256) == (

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from partsight._arrays import Array
@@ -17,7 +16,7 @@ from partsight.formats.photo import encode_png
 from partsight.jobs._batch import Failure
 from partsight.jobs._results import output_folder, printable, sha256
 from partsight.models import Model, load_model, shipped_model
-from partsight.outline import MaskScores, error_picture, find_silhouettes, mean_scores, score_mask
+from partsight.outline import MaskScores, error_picture, found_mask, mean_scores, score_mask
 
 _WORST_SHOWN = 8
 
@@ -28,6 +27,7 @@ class Metrics(BaseModel, frozen=True):
     format_version: int = 1
     task: str
     model_sha256: str
+    dataset: str
     mean: MaskScores
     photos: dict[str, MaskScores]  # worst first
     unreadable: dict[str, str]
@@ -41,14 +41,17 @@ class Evaluation:
     failures: list[Failure]
 
 
-def _earlier_pictures(folder: Path) -> list[Path]:
-    """The pictures of an earlier evaluation. Any other file in the way stops this one."""
+def _earlier_pictures(folder: Path, dataset: str) -> list[Path]:
+    """The pictures of an earlier evaluation on this dataset. Any other file in the way stops this one."""
     ours: dict[str, str] = {}
     try:
         if (folder / "metrics.json").exists():
-            ours = Metrics.model_validate_json((folder / "metrics.json").read_bytes()).files
+            earlier = Metrics.model_validate_json((folder / "metrics.json").read_bytes())
+            if earlier.dataset != dataset:
+                raise OutputError(f"{folder} holds the scores for {earlier.dataset}; choose another folder")
+            ours = earlier.files
     except ValidationError:
-        raise OutputError(f"{folder / 'metrics.json'} is not partsight's; choose another folder") from None
+        raise OutputError(f"{folder / 'metrics.json'} is not an outline evaluation; choose another folder") from None
     pictures = [path for rank in range(1, _WORST_SHOWN + 1) if (path := folder / f"worst-{rank}.png").exists()]
     for path in pictures:
         if sha256(path.read_bytes()) != ours.get(path.name):
@@ -58,11 +61,7 @@ def _earlier_pictures(folder: Path) -> list[Path]:
 
 def _masks(item: LabelledPhoto, model: Model) -> tuple[Array, Array, Array]:
     photo, truth = item.read()
-    try:
-        found = find_silhouettes(photo, model=model).mask()
-    except InputError:  # a photo that `outline` refuses counts as all missed
-        found = np.zeros_like(truth)
-    return photo, found > 0, truth > 127
+    return photo, found_mask(photo, model), truth > 127
 
 
 def evaluate(
@@ -71,7 +70,8 @@ def evaluate(
     """Score a model file, or with None the shipped outline model, into `output/metrics.json`."""
     loaded = shipped_model("outline") if model is None else load_model(model, "outline")
     items, folder = read_dataset(Path(dataset)), output_folder(output)
-    earlier = _earlier_pictures(folder)
+    dataset_name = printable(Path(dataset).resolve())
+    earlier = _earlier_pictures(folder, dataset_name)
     scores, failures = {}, []
     for index, item in enumerate(items, 1):
         try:
@@ -91,6 +91,7 @@ def evaluate(
     metrics = Metrics(
         task="outline",
         model_sha256=loaded.sha256,
+        dataset=dataset_name,
         mean=mean_scores(list(scores.values())),
         photos={printable(item.photo.name): scores[item] for item in ranked},
         unreadable={printable(failure.source.name): printable(failure.reason) for failure in failures},

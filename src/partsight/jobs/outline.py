@@ -53,8 +53,8 @@ def _warnings(outline: Outline, parts: list[PartReport], settings: OutlineSettin
         f"part {part.number} ({max(part.uncertain_share, 0.01):.0%})" for part in parts if part.uncertain_share
     ]:
         notes.append(f"stretches with no visible edge, orange in overlay.png: {', '.join(unsure)}")
-    if outline.silhouettes.edgeless:
-        notes.append(f"shapes left out, as the photo shows almost no edge around them: {outline.silhouettes.edgeless}")
+    if edgeless := outline.silhouettes.edgeless:
+        notes.append(f"shapes and holes left out, as the photo shows almost no edge around them: {edgeless}")
     return notes
 
 
@@ -80,7 +80,7 @@ def _outline(source: Path, output: Path, settings: OutlineSettings, model: Model
     record = Record(
         command="outline",
         input=Source(name=printable(source.name), sha256=sha256(content)),
-        model_sha256=model.sha256,
+        models={"outline": model.sha256},
         settings=settings.model_dump(mode="json", exclude={"model"}),
     )
     slot = find_slot(output, source.stem, record, _FILES)
@@ -137,7 +137,7 @@ def outline_photo(photo: str | Path, output: str | Path, settings: OutlineSettin
 
 
 def outline_photos(
-    photos: Iterable[str | Path],
+    photos: str | Path | Iterable[str | Path],
     output: str | Path,
     settings: OutlineSettings | None = None,
     *,

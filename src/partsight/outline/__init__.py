@@ -8,7 +8,7 @@ from partsight.outline._metrics import MaskScores, mean_scores, score_mask
 from partsight.outline._overlay import error_picture, overlay
 from partsight.outline._planes import Preprocessing, levelled, network_input, resized
 from partsight.outline._segment import doubtful, segment
-from partsight.outline._trace import Outline, Silhouettes, TracedPart, find_silhouettes, fit_outline, trace
+from partsight.outline._trace import Outline, Silhouettes, TracedPart, find_silhouettes, fit_outline, found_mask, trace
 
 __all__ = [
     "SAGITTA_PX",
@@ -28,6 +28,7 @@ __all__ = [
     "find_silhouettes",
     "fit_loop",
     "fit_outline",
+    "found_mask",
     "levelled",
     "mean_scores",
     "measure",

@@ -6,6 +6,7 @@ A `cell` is one pixel of the networks' mask, in pixels of the photo.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,8 @@ _PATH_STRIDE = 3
 _FAINTEST_STEP = 0.012  # of the photo's range
 _SIGNAL_TO_NOISE = 3.0
 _LONGEST_MARK = 22  # points
-_SHORTEST_RUN = 7  # points; fewer make neither an edge nor a gap in one
+_SHORTEST_EDGE = 7  # points; fewer may be noise
+_SHORTEST_GAP = 3  # points; fewer may be a scratch
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +31,22 @@ class Edge:
 
     points: Array
     measured: Array  # (n,) bool: read from the photo; the others follow the networks' boundary
-    uncertain: Array  # (n,) bool: in a stretch, longer than a scratch, where the photo shows no edge
+    uncertain: Array  # (n,) bool: the photo shows no edge here, and not just for the width of a scratch
     blur_px: float  # the standard deviation of the edge's blur
+    noise_px: Array | float = np.inf  # the scatter that the photo's noise and grain would give each point
+
+    @classmethod
+    def guessed(cls, points: Array, blur_px: float) -> Edge:
+        return cls(points, np.zeros(len(points), bool), np.ones(len(points), bool), blur_px)
+
+
+class _Reading(NamedTuple):
+    """What the profile through each point shows."""
+
+    offsets: Array  # to the steepest slope
+    visible: Array  # that slope stands out from the noise
+    marred: Array
+    noise_px: Array
 
 
 def point_spacing(cell_px: float) -> float:
@@ -105,10 +121,7 @@ def _blur(photo: Array, points: Array, normals: Array, cell_px: float) -> float:
     return float(np.sqrt(max((min(widths) / 1.177) ** 2 - probe**2, 0.5**2)))
 
 
-def _locate(
-    photo: Array, points: Array, normals: Array, blur_px: float, cell_px: float, faintest: float
-) -> tuple[Array, Array, Array]:
-    """Offsets to the steepest slope near each point, whether it stands out from the noise, and whether it is marred."""
+def _locate(photo: Array, points: Array, normals: Array, blur_px: float, cell_px: float, faintest: float) -> _Reading:
     narrow = max(0.7, 0.7 * blur_px)
     step, window = narrow / 2, 0.8 + 0.5 * max(blur_px, cell_px)
     half = int((window + 4 * blur_px + 6 * narrow) / step)
@@ -133,7 +146,11 @@ def _locate(
     beside = np.interp(np.array([-1, 1]) * (1 + 1.5 * blur_px), offsets, np.arange(len(offsets)))
     columns = np.clip(np.rint(beside + found[:, None] / step), 0, len(offsets) - 1).astype(int)
     sides = np.einsum("ptc,pc->pt", np.take_along_axis(profiles, columns[..., None], axis=1), np.abs(change))
-    return found, is_peak & (height > faintest) & (height > _SIGNAL_TO_NOISE * noise), _marred(sides)
+    visible = is_peak & (height > faintest) & (height > _SIGNAL_TO_NOISE * noise)
+    # Beside fine teeth, most profiles also run over other teeth; the quietest ones show the true noise.
+    quiet = np.minimum(noise, 2.5 * np.percentile(np.minimum(*flanks), 25))
+    contrast = np.maximum(_cyclic.running_median(height, 15), faintest)
+    return _Reading(found, visible, _marred(sides), 2.5 * blur_px * quiet / contrast)
 
 
 def _marred(sides: Array) -> Array:
@@ -167,12 +184,13 @@ def find_edge(photo: Array, probability: Array, boundary: Array, *, cell_px: flo
         points = _cyclic.smoothed(points, 1.5)
         normals = _cyclic.normals(points, 1.5)
         blur_px = _blur(photo, points, normals, cell_px)
-        offsets, valid, marred = _locate(photo, points, normals, blur_px, cell_px, faintest)
-        if not (sound := valid & ~marred).any():
+        reading = _locate(photo, points, normals, blur_px, cell_px, faintest)
+        if not (sound := reading.visible & ~reading.marred).any():
             return Edge(guess, fixed, ~fixed, blur_px)
-        points = _bridged(points + normals * offsets[:, None], guess, sound)
-    seen = _cyclic.windows(valid, _SHORTEST_RUN).mean(axis=1) > 0.5
+        points = _bridged(points + normals * reading.offsets[:, None], guess, sound)
+    seen = _cyclic.windows(reading.visible, _SHORTEST_EDGE).mean(axis=1) > 0.5
     # The change from the edge to the guess is spread over the first points of the stretch that was not seen.
     trust = np.where(fixed, 0, np.maximum(seen, 2 * _cyclic.smoothed(seen.astype(float), 3.0)).clip(0, 1))
-    points = guess + (points - guess) * trust[:, None]
-    return Edge(points.clip(0, photo.shape[1::-1]), (sound & seen) | fixed, ~seen & ~fixed, blur_px)
+    points = (guess + (points - guess) * trust[:, None]).clip(0, photo.shape[1::-1])
+    gaps = _cyclic.widened(~_cyclic.widened(reading.visible, _SHORTEST_GAP // 2), _SHORTEST_GAP // 2)
+    return Edge(points, (sound & seen) | fixed, (~seen | gaps) & ~fixed, blur_px, reading.noise_px)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal, TypeVar
 
 import numpy as np
 import shapely
@@ -18,11 +19,14 @@ from partsight.outline._edges import Edge, find_edge
 from partsight.outline._enlarge import edge_interpolation, mask_edge
 from partsight.outline._planes import brightness_range
 from partsight.outline._segment import segment
+from partsight.outline._tangles import untangled
 
 Enlargement = Literal["subpixel", "dal-bello", "bilinear"]
 SMALLEST_SIDE_PX = 32
-_LEAST_SEEN = 0.25  # of an outer edge; with less, the networks have imagined the part
+_LEAST_SEEN = 0.25  # of a loop's edge
 _FRAME_MARGIN_PX = 1.0
+_FRAME_MARGIN_CELLS = 3
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +38,7 @@ class Silhouettes:
     boundaries: list[list[Array]]  # the same loops as the networks gave them
     cell_px: float  # one pixel of the networks' mask
     preview: Array  # the reduced photo, float32 RGB from 0 to 1
-    edgeless: int  # shapes left out because the photo shows almost no edge around them
+    edgeless: int  # parts and holes left out because the photo shows almost no edge around them
 
     def mask(self) -> Array:
         """(rows, columns) uint8: 255 where a pixel's centre is on a part, and 0 elsewhere."""
@@ -93,19 +97,51 @@ def find_silhouettes(
         edges = [[mask_edge(loop, cell_px, enlarged) for loop in part] for part in boundaries]
         return Silhouettes(size, edges, boundaries, cell_px, preview, 0)
     black, white = brightness_range(photo)
-    edges = [
-        [find_edge(photo, probability, loop, cell_px=cell_px, brightness_range=white - black) for loop in part]
-        for part in boundaries
-    ]
-    real = [i for i, (outer, *_) in enumerate(edges) if _seen_share(outer, size) >= _LEAST_SEEN]
-    return Silhouettes(
-        size, [edges[i] for i in real], [boundaries[i] for i in real], cell_px, preview, len(edges) - len(real)
-    )
+    find = partial(find_edge, photo, probability, cell_px=cell_px, brightness_range=white - black)
+    loops = [loop for part in boundaries for loop in part]
+    edges = _regrouped(untangled([find(loop) for loop in loops], loops), boundaries)
+    return _without_edgeless(Silhouettes(size, edges, boundaries, cell_px, preview, 0))
 
 
-def _seen_share(edge: Edge, size: tuple[int, int]) -> float:
-    inside = ~on_frame(edge.points, size)
-    return float((inside & ~edge.uncertain).sum() / inside.sum()) if inside.any() else 1.0
+def found_mask(photo: Array, model: Model) -> Array:
+    """The boolean mask that tracing would give, for scoring. It is empty for a photo that tracing refuses."""
+    try:
+        return np.asarray(find_silhouettes(photo, model=model).mask() > 0)
+    except InputError:
+        return np.zeros(photo.shape[:2], bool)
+
+
+def _regrouped(items: list[T], like: list[list[Array]]) -> list[list[T]]:
+    remaining = iter(items)
+    return [[next(remaining) for _ in part] for part in like]
+
+
+def _without_edgeless(found: Silhouettes) -> Silhouettes:
+    """Leave out the parts and holes that the networks have imagined, but no hole in which another part lies."""
+
+    def is_real(edge: Edge) -> bool:
+        inside = ~on_frame(edge.points, found.size)
+        return bool(inside.any() and (~edge.uncertain[inside]).mean() >= _LEAST_SEEN)
+
+    starts = np.array([outer.points[0] for outer, *_ in found.edges if is_real(outer)])
+    edges, boundaries = [], []
+    for part, loops in zip(found.edges, found.boundaries, strict=True):
+        if is_real(part[0]):
+            kept = [
+                i
+                for i, edge in enumerate(part)
+                if is_real(edge) or shapely.contains_xy(shapely.Polygon(loops[i]), starts).any()
+            ]
+            edges.append([part[i] for i in kept])
+            boundaries.append([loops[i] for i in kept])
+    edgeless = sum(map(len, found.edges)) - sum(map(len, edges))
+    return replace(found, edges=edges, boundaries=boundaries, edgeless=edgeless)
+
+
+def _is_cut_off(outer: Edge, found: Silhouettes) -> bool:
+    """It touches the frame, or its edge is lost so near the frame that it may."""
+    lost = on_frame(outer.points[outer.uncertain], found.size, _FRAME_MARGIN_CELLS * found.cell_px)
+    return bool(lost.any() or on_frame(outer.points, found.size, _FRAME_MARGIN_PX).any())
 
 
 def fit_outline(silhouettes: Silhouettes, *, smooth_percent: float = 0.0) -> Outline:
@@ -122,14 +158,9 @@ def fit_outline(silhouettes: Silhouettes, *, smooth_percent: float = 0.0) -> Out
         [e for part in silhouettes.edges for e in part],
         [b for part in silhouettes.boundaries for b in part],
     )
-    loops = iter(Drafter(silhouettes.size, silhouettes.cell_px).draft(edges, boundaries, extras))
-    parts = [
-        TracedPart(
-            [next(loops) for _ in part], bool(on_frame(part[0].points, silhouettes.size, _FRAME_MARGIN_PX).any())
-        )
-        for part in silhouettes.edges
-    ]
-    return Outline(silhouettes, parts)
+    loops = Drafter(silhouettes.size, silhouettes.cell_px).draft(edges, boundaries, extras)
+    parts = _regrouped(loops, silhouettes.boundaries)
+    return Outline(silhouettes, [TracedPart(part, _is_cut_off(part[0].edge, silhouettes)) for part in parts])
 
 
 def trace(

@@ -26,7 +26,7 @@ class Stage:
 
     name: str
     network: nn.Module
-    # From the share of training that is done to planes and targets, both (n, rows, columns, channels).
+    # From the share of training that is done to inputs and targets, as `to_tensor` takes them.
     batch: Callable[[float], tuple[Array, Array]]
     loss: Callable[[list[Tensor], Tensor], Tensor]
     time_share: float
@@ -40,8 +40,9 @@ def device() -> torch.device:
 
 
 def to_tensor(batch: Array) -> Tensor:
-    """(n, rows, columns, channels) as a channels-last tensor, which CPUs convolve fastest."""
-    return torch.from_numpy(batch).permute(0, 3, 1, 2).to(device())
+    """Pictures (n, rows, columns, channels) become channels-last tensors, which CPUs convolve fastest."""
+    tensor = torch.from_numpy(batch)
+    return (tensor.permute(0, 3, 1, 2) if batch.ndim == 4 else tensor).to(device())
 
 
 class _Trainer:
@@ -55,9 +56,9 @@ class _Trainer:
         groups = [{"params": kernels, "weight_decay": stage.weight_decay}, {"params": others, "weight_decay": 0.0}]
         self.optimiser = torch.optim.AdamW(groups, foreach=True)
         self.parameters = kernels + others
-        self.done, self.steps = 0.0, 0
+        self.seconds, self.steps = 0.0, 0
         if clock := checkpoint.get(f"{stage.name}/clock"):
-            self.done, self.steps = float(clock["done"]), int(clock["steps"])
+            self.seconds, self.steps = float(clock["seconds"]), int(clock["steps"])
             network.load_state_dict(checkpoint.get(f"{stage.name}/network"))
             self.average.load_state_dict(checkpoint.get(f"{stage.name}/average"))
             moments = {
@@ -67,20 +68,20 @@ class _Trainer:
 
     def save(self) -> None:
         name = self.stage.name
-        self.checkpoint.put(f"{name}/clock", {"done": torch.tensor(self.done), "steps": torch.tensor(self.steps)})
+        self.checkpoint.put(f"{name}/clock", {"seconds": torch.tensor(self.seconds), "steps": torch.tensor(self.steps)})
         self.checkpoint.put(f"{name}/network", self.stage.network.state_dict())
         self.checkpoint.put(f"{name}/average", self.average.state_dict())
         for index, moments in self.optimiser.state_dict()["state"].items():
             self.checkpoint.put(f"{name}/adam/{index}", moments)
         self.checkpoint.save()
 
-    def step(self) -> float:
+    def step(self, done: float) -> float:
         stage = self.stage
         self.steps += 1
-        decay = min(1, (1 - self.done) / _DECAY_SHARE + 0.01) if stage.decays else 1
+        decay = min(1, (1 - done) / _DECAY_SHARE + 0.01) if stage.decays else 1
         for group in self.optimiser.param_groups:
-            group["lr"] = stage.learning_rate * decay * min(1, self.steps / _WARM_UP_STEPS + self.done * 10)
-        planes, target = map(to_tensor, stage.batch(self.done))
+            group["lr"] = stage.learning_rate * decay * min(1, self.steps / _WARM_UP_STEPS + done * 10)
+        planes, target = map(to_tensor, stage.batch(done))
         loss = stage.loss(stage.network(planes), target)
         if not loss.isfinite():
             raise PartsightError(f"training the {stage.name} network diverged; no model was written")
@@ -96,18 +97,19 @@ class _Trainer:
 
     def run(self, deadline: float, progress: Progress) -> None:
         self.stage.network.train()
-        start = saved = now = time.monotonic()
-        resumed_at, step_seconds, mean_loss = self.done, 0.0, None
-        while self.done < 1 and (now + step_seconds < deadline or not self.steps):
-            loss = self.step()
+        saved = now = time.monotonic()
+        total, step_seconds, mean_loss = max(self.seconds + deadline - now, 1e-9), 0.0, None
+        resumed = f", resumed at step {self.steps}" if self.steps else ""
+        while now + step_seconds < deadline or not self.steps:
+            loss = self.step(min(1, self.seconds / total))
             mean_loss = loss if mean_loss is None else mean_loss + (loss - mean_loss) * 0.02
-            step_seconds, now = time.monotonic() - now, time.monotonic()
-            self.done = min(1, resumed_at + (1 - resumed_at) * (now - start) / max(deadline - start, 1e-9))
-            progress(f"Training the {self.stage.name} network", self.done, f"step {self.steps}, loss {mean_loss:.3f}")
+            step_seconds = time.monotonic() - now
+            now, self.seconds = now + step_seconds, self.seconds + step_seconds
+            remark = f"step {self.steps}, loss {mean_loss:.3f}{resumed}"
+            progress(f"Training the {self.stage.name} network", min(1, self.seconds / total), remark)
             if now - saved > CHECKPOINT_SECONDS:
                 self.save()
                 saved = now
-        self.done = 1.0
         self.save()
         self.stage.network.load_state_dict(self.average.state_dict())
         self.stage.network.eval()
@@ -116,12 +118,12 @@ class _Trainer:
 def fit(stages: Sequence[Stage], *, deadline: float, checkpoint: Checkpoint, progress: Progress) -> dict[str, int]:
     """Train the stages in turn until `deadline` (of `time.monotonic`), and return each one's count of steps.
 
-    A run that resumes from `checkpoint` takes only the share of the time that it had left.
+    A run that resumes from `checkpoint` counts the time that it has already trained.
     """
     trainers = [_Trainer(stage, checkpoint) for stage in stages]
     end = time.monotonic()
     seconds = (deadline - end) / sum(stage.time_share for stage in stages)
     for trainer in trainers:
-        end += seconds * trainer.stage.time_share * (1 - trainer.done)
+        end += max(0, seconds * trainer.stage.time_share - trainer.seconds)
         trainer.run(end, progress)
     return {trainer.stage.name: trainer.steps for trainer in trainers}

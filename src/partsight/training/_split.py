@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
-
-import numpy as np
+import hashlib
+from collections.abc import Callable, Sequence
+from itertools import zip_longest
 
 from partsight.errors import InputError
 
@@ -13,20 +12,28 @@ _HELD_OUT_SHARE = 0.15
 _HELD_OUT_MOST = 200
 
 
-def split_by_group(groups: Sequence[str], seed: int) -> tuple[list[int], list[int]]:
-    """Indices to train on and indices to hold out, with each group on one side."""
-    sizes = Counter(groups)
-    if len(sizes) < 2:
-        raise InputError(
-            "training needs photos of at least two different parts (groups), as one is held out to check it"
-        )
-    wanted = min(_HELD_OUT_SHARE * len(groups), _HELD_OUT_MOST)
-    names = sorted(sizes)
-    order = [names[index] for index in np.random.default_rng(seed).permutation(len(names))]
-    held, count = set(), 0
-    for name in order:
-        if count + sizes[name] <= wanted:
-            held.add(name)
-            count += sizes[name]
-    held = held or {min(order, key=sizes.__getitem__)}
-    return [i for i, g in enumerate(groups) if g not in held], [i for i, g in enumerate(groups) if g in held]
+def split_by_group(
+    groups: Sequence[str], seed: int, can_score: Callable[[int], bool] = lambda _: True
+) -> tuple[list[int], list[int]]:
+    """Indices to train on and indices to hold out, with each group on one side.
+
+    Groups are drawn by a hash of their names, so a dataset that grows keeps holding out much the same ones. Only groups
+    with an item that `can_score` are drawn. The held-out items take turns by group, so any first few are a fair sample.
+    """
+    members: dict[str, list[int]] = {}
+    for index, group in enumerate(groups):
+        members.setdefault(group, []).append(index)
+
+    def turn(name: str) -> tuple[bool, bytes]:
+        return 2 * len(members[name]) > len(groups), hashlib.sha256(ascii((seed, name)).encode()).digest()
+
+    drawn = (members[name] for name in sorted(members, key=turn) if any(map(can_score, members[name])))
+    held, spare = [next(drawn, [])], next(drawn, None)
+    if spare is None:
+        raise InputError("training needs photos of at least two different parts (groups): one is held out")
+    for following in drawn:  # the last group drawn is always left to train on
+        if sum(map(len, held)) + len(spare) > min(_HELD_OUT_SHARE * len(groups), _HELD_OUT_MOST):
+            break
+        held, spare = [*held, spare], following
+    held_out = [index for row in zip_longest(*held) for index in row if index is not None]
+    return sorted(set(range(len(groups))) - set(held_out)), held_out

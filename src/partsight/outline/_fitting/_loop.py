@@ -22,6 +22,7 @@ _SHARPEST_TANGENT = np.radians(25)
 _REPAIRS = 6
 # A draughtsman would rather draw one circle than a few arcs that are all but one.
 _CIRCLE_LENIENCE = 1.6  # times the tolerance
+_TYPICAL_MISS = 0.6  # of the tolerance; with more, the whole loop is oval or wavy
 _OUT_OF_ROUND = 0.03  # of the radius, at most
 
 
@@ -31,25 +32,28 @@ class Fit:
     distances: Array  # of each point from the loop
 
 
-def _circle(points: Array, tolerance: Array, burr: float) -> Fit | None:
+def _circle(points: Array, tolerance: Array, burr: float, allowance: float) -> Fit | None:
     """A circle, if all points lie on one but for a few short, low burrs."""
     keep = np.ones(len(points))
     for _ in range(5):
         circle = best_circle(points, keep / tolerance**2)
         misses = np.hypot(*(points - (circle.x, circle.y)).T) - circle.radius
         keep = 1 / (1 + (misses / tolerance / max(0.7, 2 * np.median(np.abs(misses / tolerance)))) ** 4)
+    if np.median(np.abs(misses) / np.maximum(tolerance, allowance)) > _TYPICAL_MISS:
+        return None
     tolerance = np.clip(_OUT_OF_ROUND * circle.radius, tolerance, _CIRCLE_LENIENCE * tolerance)
+    tolerance, ripple = np.maximum(tolerance, allowance), np.maximum(1.5 * tolerance, allowance)
     off = excess(misses, tolerance) > 1
     # Metal lies to the left of travel, and a burr is extra metal. A notch of the same size is a feature.
     extra = misses * np.sign(_cyclic.signed_area(points)) > 0
-    height = np.maximum(2 * tolerance, min(burr, _BURR_HEIGHT * circle.radius) * extra)
+    height = np.maximum(ripple, min(burr, _BURR_HEIGHT * circle.radius) * extra)
     burrs = _cyclic.runs(_cyclic.widened(off, 2))
     step = _cyclic.step_lengths(points).mean()
     is_round = (
         off.mean() <= _BURR_SHARE
         and (np.abs(misses) <= height)[off].all()
-        and sum((np.abs(misses[run]) > 2 * tolerance[run]).any() for run in burrs) <= 2
-        and all((np.abs(misses[run]) > 2 * tolerance[run]).sum() * step <= 4 * burr for run in burrs)
+        and sum((np.abs(misses[run]) > ripple[run]).any() for run in burrs) <= 2
+        and all((np.abs(misses[run]) > ripple[run]).sum() * step <= 4 * burr for run in burrs)
         and abs(abs(_cyclic.signed_area(points)) / circle.area - 1) < 0.3
     )
     return Fit(circle, misses) if is_round else None
@@ -106,16 +110,16 @@ def _repaired(chain: Chain, straying: Array, points: Array, misses: Array, *, ke
     return fresh
 
 
-def polygon_fit(points: Array, tolerance: float) -> Fit:
-    """Lines alone, which do not cross if the points do not."""
-    ring = shapely.simplify(shapely.LinearRing(points), tolerance, preserve_topology=True)
+def polygon_fit(points: Array, tolerance: float, along: Array | None = None) -> Fit:
+    """Lines alone, which do not cross if the points do not. They follow the points, or another loop near them."""
+    ring = shapely.simplify(shapely.LinearRing(points if along is None else along), tolerance, preserve_topology=True)
     vertices = shapely.get_coordinates(ring)
     sides = shapely.STRtree(shapely.linestrings(np.stack([vertices[:-1], vertices[1:]], axis=1)))
     _, misses = sides.query_nearest(shapely.points(points), return_distance=True, all_matches=False)
     return Fit(Contour(vertices[:-1], np.zeros(len(vertices) - 1)), misses)
 
 
-def fit_loop(points: Array, tolerance: Array, *, rounding: float, burr: float = 0.0) -> Fit:
+def fit_loop(points: Array, tolerance: Array, *, rounding: float, burr: float = 0.0, allowance: float = 0.0) -> Fit:
     """Fit the fewest lines and arcs, or a circle, to a closed loop.
 
     Parameters
@@ -128,11 +132,13 @@ def fit_loop(points: Array, tolerance: Array, *, rounding: float, burr: float = 
         The distance over which blur rounds a sharp corner. Tighter corners come out sharp.
     burr
         The highest burr that a circle may have.
+    allowance
+        The least tolerance, for an idealised drawing.
     """
-    if circle := _circle(points, tolerance, burr):
+    if circle := _circle(points, tolerance, burr, allowance):
         return circle
     slack = corner_slack(points, tolerance, rounding)
-    allowed = tolerance + slack
+    allowed, tolerance = np.maximum(tolerance + slack, allowance), np.maximum(tolerance, allowance)
     stretches = Stretches(points, allowed * _BREAK_SHARE)
     breaks = find_breaks(stretches, int(slack.argmax()))
     ends = [*breaks[1:], breaks[0] + len(points)]

@@ -17,6 +17,7 @@ from partsight.synthetic.outline._shapes import Piece, Shape
 
 Placed = tuple[Shape, tuple[float, float]]  # pieces in pixels, and where the shape's origin went
 _SUPERSAMPLING = 4
+COVERAGE_GROWTH_PX = 0.5 / _SUPERSAMPLING  # OpenCV also fills the samples that the outline touches
 _FAMILIES: dict[Callable[[Rng], Shape], float] = {
     _shapes.ring: 12,
     _shapes.medal: 11,

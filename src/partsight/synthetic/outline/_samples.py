@@ -12,7 +12,7 @@ from shapely.geometry.base import BaseGeometry
 
 from partsight._arrays import Array
 from partsight.synthetic._noise import blur, fractal_noise, lit, over, shift, smooth_noise, streaks, tint, turned_grid
-from partsight.synthetic.outline._layout import coverage
+from partsight.synthetic.outline._layout import COVERAGE_GROWTH_PX, coverage
 from partsight.synthetic.outline._marks import lettering, scratches, specks
 
 SAMPLE_PX_PER_MM = 40
@@ -56,7 +56,8 @@ def sample_photo(name: str) -> Array:
     shape, metal, table = _SAMPLES[name]
     rng = np.random.default_rng(SAMPLE_NAMES.index(name))
     scale = SAMPLE_PX_PER_MM
-    cover = coverage(affinity.affine_transform(shape(), [scale, 0, 0, -scale, _SIZE[1] / 2, _SIZE[0] / 2]), _SIZE)
+    region = affinity.affine_transform(shape(), [scale, 0, 0, -scale, _SIZE[1] / 2, _SIZE[0] / 2])
+    cover = coverage(region.buffer(-COVERAGE_GROWTH_PX, join_style="mitre"), _SIZE)
     along, across = turned_grid(_SIZE, 0.3)
     bent = across + 18 * smooth_noise(rng, _SIZE, 500)
     grain = (

@@ -16,7 +16,7 @@ from partsight._progress import Progress
 from partsight.errors import InputError, OutputError, PartsightError
 from partsight.formats.dataset import LabelledPhoto, read_dataset
 from partsight.models import Manifest, Model, is_model_file, load_model, save_model, shipped_model
-from partsight.outline import MaskScores, find_silhouettes, mean_scores, score_mask
+from partsight.outline import MaskScores, found_mask, mean_scores, score_mask
 from partsight.settings import TrainOutlineSettings
 from partsight.training._checkpoint import Checkpoint
 from partsight.training._export import load_weights, to_onnx, to_safetensors
@@ -94,11 +94,7 @@ def _scores(model: Model, items: Sequence[LabelledPhoto], seconds: float) -> lis
         if scores and (time.monotonic() - began) * (1 + 1 / len(scores)) > seconds:
             break
         photo, truth = item.read()
-        try:
-            found = find_silhouettes(photo, model=model).mask()
-        except InputError:  # a barely trained network can see more outlines than the limit
-            found = np.zeros_like(truth)
-        scores.append(score_mask(found > 0, truth > 127))
+        scores.append(score_mask(found_mask(photo, model), truth > 127))
     return scores
 
 
@@ -135,9 +131,8 @@ def train(dataset: Path, output: Path, settings: TrainOutlineSettings, *, began:
     _check_output(output, settings)
     items, start = read_dataset(dataset), _starting_model(settings)
     architecture = start.manifest.architecture if start else settings.architecture or "mobile"
-    used, held_out = (
-        [items[i] for i in side] for side in split_by_group([item.group for item in items], settings.seed)
-    )
+    sides = split_by_group([item.group for item in items], settings.seed, lambda index: items[index].read()[1].any())
+    used, held_out = ([items[index] for index in side] for side in sides)
     checkpoint = Checkpoint(output.with_name(f"{output.name}.checkpoint"), _run_name(items, settings, start))
     checkpoint.load()
     torch.manual_seed(settings.seed)

@@ -1,0 +1,57 @@
+"""Loops that cross themselves or each other, or that have left the loop they belong in."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from partsight._arrays import Array
+from partsight.outline import _cyclic
+from partsight.outline._edges import Edge
+
+
+def _lines(loops: list[Array]) -> Array:
+    return np.array([shapely.LineString(np.vstack([points, points[:1]])) for points in loops])
+
+
+def crossing(loops: list[Array]) -> set[int]:
+    lines = _lines(loops)
+    first, second = shapely.STRtree(lines).query(lines, "intersects")
+    tangled = ~shapely.is_simple(lines) | np.array([len(points) < 3 for points in loops])
+    return {*np.flatnonzero(tangled).tolist(), *first[first != second].tolist()}
+
+
+def nesting(loops: list[Array]) -> set[tuple[int, int]]:
+    """Pairs of a loop and one that starts inside it."""
+    regions = [shapely.Polygon(points if len(points) > 2 else None) for points in loops]
+    pairs = shapely.STRtree(shapely.points([points[0] for points in loops])).query(regions, "contains")
+    return {(outer, inner) for outer, inner in pairs.T.tolist() if outer != inner}
+
+
+def _crossed_points(loops: list[Array]) -> list[Array]:
+    """For each loop, whether the step from each point to the next crosses another step."""
+    steps = shapely.linestrings(np.vstack([np.stack([p, np.roll(p, -1, axis=0)], axis=1) for p in loops]))
+    crossed = np.zeros(len(steps), bool)
+    crossed[shapely.STRtree(steps).query(steps, "crosses")[0]] = True
+    return np.split(crossed, np.cumsum([len(points) for points in loops[:-1]], dtype=int))
+
+
+def untangled(edges: list[Edge], boundaries: list[Array]) -> list[Edge]:
+    """Where edges cross, as across a very thin web, they go back to the networks' boundaries, which cannot."""
+    edges = list(edges)
+    for reach in (2, 4, 8, 16, 32):
+        if not edges or not (tangled := sorted(crossing([edge.points for edge in edges]))):
+            break
+        for index, crossed in zip(tangled, _crossed_points([edges[i].points for i in tangled]), strict=True):
+            edge, near = edges[index], _cyclic.widened(crossed, reach)
+            guess = _cyclic.resampled(boundaries[index], np.inf, fewest=len(near))
+            share = np.maximum(near, _cyclic.smoothed(near.astype(float), 1.5))[:, None]
+            edges[index] = replace(
+                edge,
+                points=edge.points + (guess - edge.points) * share,
+                measured=edge.measured & ~near,
+                uncertain=edge.uncertain | near,
+            )
+    return edges
