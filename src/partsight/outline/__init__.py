@@ -7,7 +7,7 @@ from partsight.outline._measure import LoopReport, PartReport, Stretch, measure
 from partsight.outline._metrics import MaskScores, mean_scores, score_mask
 from partsight.outline._overlay import error_picture, overlay
 from partsight.outline._planes import Preprocessing, levelled, network_input, resized
-from partsight.outline._segment import doubtful, segment
+from partsight.outline._segment import doubtful, rough_probability, segment
 from partsight.outline._trace import Outline, Silhouettes, TracedPart, find_silhouettes, fit_outline, found_mask, trace
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "network_input",
     "overlay",
     "resized",
+    "rough_probability",
     "score_mask",
     "segment",
     "trace",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
 from partsight._arrays import Array
 from partsight.drawing import Loop
@@ -12,14 +13,14 @@ from partsight.outline import _cyclic
 from partsight.outline._boundary import on_frame
 from partsight.outline._edges import Edge
 from partsight.outline._fitting import Fit, edge_noise, fit_loop, polygon_fit
-from partsight.outline._tangles import crossing, nesting
+from partsight.outline._tangles import crossing, crossing_places, nesting
 
 SAGITTA_PX = 0.02  # arcs are flattened this finely, both to look for crossings and for solids
 _NOISE_TO_TOLERANCE = 7.0
 _FINEST_PX = 0.35
 _SHORT_GAP_CELLS = 14
 _ROUGH_CUT_BLURS = 0.08
-_ATTEMPTS = 4
+_FITS = 4
 _BURR_SHARE = 0.004  # of the frame's side
 
 
@@ -62,20 +63,32 @@ class Drafter:
         misses = np.abs(fit.distances)
         return TracedLoop(fit.loop, edge, tolerance, float(np.sqrt(np.mean(misses**2))), float(misses.max()))
 
-    def _fitted(self, edge: Edge, extra_px: float, tightness: float) -> TracedLoop:
-        tolerance = self._tolerance(edge) * tightness
-        allowance = min(extra_px, 0.25 * np.sqrt(abs(_cyclic.signed_area(edge.points)) / np.pi))
-        rounding = max(2.2 * edge.blur_px + 2, 1.8 * self.cell_px) * tightness
-        burr = 0 if on_frame(edge.points, self.size).any() else _BURR_SHARE * np.sqrt(np.prod(self.size)) * tightness
-        fit = fit_loop(self._upright(edge.points), tolerance[::-1], rounding=rounding, burr=burr, allowance=allowance)
+    def _fitted(self, edge: Edge, extra_px: float, trouble: Array) -> TracedLoop:
+        """`trouble` (n, 2) holds the places where earlier fits crossed."""
+        points, tolerance = self._upright(edge.points), self._tolerance(edge)[::-1]
+        allowance = min(extra_px, 0.25 * np.sqrt(abs(_cyclic.signed_area(points)) / np.pi))
+        rounding = max(2.2 * edge.blur_px + 2, 1.8 * self.cell_px)
+        burr = 0 if on_frame(points, self.size).any() else _BURR_SHARE * np.sqrt(np.prod(self.size))
+        pinned = np.zeros(len(points), bool)
+        if len(trouble):
+            reach = 3 * rounding + 2 * allowance
+            pinned[shapely.STRtree(shapely.points(points)).query(shapely.points(trouble), "dwithin", reach)[1]] = True
+        fit = fit_loop(
+            points,
+            np.where(pinned, _FINEST_PX / 2, tolerance),
+            rounding=rounding,
+            burr=0 if pinned.any() else burr,
+            allowance=allowance,
+            pinned=pinned,
+        )
         return self._traced(edge, fit, max(float(np.median(tolerance)), allowance))
 
-    def _attempt(self, number: int, edge: Edge, boundary: Array, extra_px: float) -> TracedLoop:
+    def _attempt(self, number: int, edge: Edge, boundary: Array, extra_px: float, trouble: Array) -> TracedLoop:
         """Ever more cautious. The last is the networks' own boundary, whose loops cannot cross."""
         points = self._upright(edge.points)
-        if number < 2:
-            return self._fitted(edge, extra_px if number == 0 else 0, (1, 0.6)[number])
-        if number == 2:
+        if number < _FITS:
+            return self._fitted(edge, extra_px if number < _FITS - 1 else 0, trouble)
+        if number == _FITS:
             return self._traced(edge, polygon_fit(points, _FINEST_PX / 2), _FINEST_PX / 2)
         fit = polygon_fit(points, 0, along=self._upright(boundary))
         return self._traced(Edge.guessed(boundary, edge.blur_px), fit, self.cell_px)
@@ -84,10 +97,14 @@ class Drafter:
         """Fit every loop, and fit again more closely those that cross or that leave their place in another."""
         attempts, again, nested = np.zeros(len(edges), int), list(range(len(edges))), nesting(boundaries)
         traced: dict[int, TracedLoop] = {}
+        trouble = np.zeros((0, 2))
         while again:
-            traced |= {i: self._attempt(attempts[i], edges[i], boundaries[i], extras_px[i]) for i in again}
+            traced |= {i: self._attempt(attempts[i], edges[i], boundaries[i], extras_px[i], trouble) for i in again}
             attempts[again] += 1
             flat = [loop.loop.flattened(SAGITTA_PX) for loop in traced.values()]
-            faulty = crossing(flat) or {index for pair in nested ^ nesting(flat) for index in pair}
-            again = sorted(index for index in faulty if attempts[index] < _ATTEMPTS)
+            if faulty := crossing(flat):
+                trouble = np.vstack([trouble, crossing_places([flat[index] for index in faulty])])
+            else:
+                faulty = {index for pair in nested ^ nesting(flat) for index in pair}
+            again = sorted(index for index in faulty if attempts[index] < _FITS + 2)
         return list(traced.values())

@@ -10,6 +10,9 @@ from partsight._arrays import Array
 
 Size = tuple[int, int]  # rows, columns
 _ROUGH_STRIDE = 32
+_BRIGHTNESS_BINS, _HUE_BINS = 64, 15
+# From 8-bit RGB to a bin of brightness, of red less green, and of blue less green; gray is the middle bin.
+_TO_COLOUR_BINS = np.array([[0.075, 0.147, 0.028, 0], [0.07, -0.07, 0, 7], [0, -0.07, 0.07, 7]])
 _THINNEST = 8  # a longer strip than this is squashed, so that its short side keeps some pixels
 
 
@@ -17,14 +20,14 @@ class Preprocessing(BaseModel, frozen=True):
     """Each stage's resolution, as the side of a square with as many pixels."""
 
     rough_px: int = 384
+    second_look: float = 2 / 3  # the size of a second, upside-down rough view, as a share of the first; 0 for none
     refine_px: int = 1152
     tile_px: int = 64
     halo_px: int = 16
     # As in the thesis: gray and square, with Sobel edges for the rough stage and Canny edges for refinement.
     thesis_planes: bool = False
 
-    def rough_size(self, size: tuple[int, ...], side_px: int | None = None) -> Size:
-        side_px = side_px or self.rough_px
+    def rough_size(self, size: tuple[int, ...], side_px: int) -> Size:
         stretch = 1 if self.thesis_planes else float(np.clip(size[1] / size[0], 1 / _THINNEST, _THINNEST)) ** 0.5
         rows, columns = (
             max(1, round(side / _ROUGH_STRIDE)) * _ROUGH_STRIDE for side in (side_px / stretch, side_px * stretch)
@@ -74,11 +77,29 @@ def otsu_canny(gray: Array) -> Array:
     return cv2.Canny(gray, level * 0.35, level)
 
 
+def _colour_vote(picture: Array, rough: Array) -> Array:
+    """How much more often each pixel's colour occurs on the rough mask than off it, from 0 to 1.
+
+    A tile alone cannot tell a hole from a dark spot. This tells it what the table looks like in the rest of the photo.
+    """
+    colours = cv2.transform(cv2.convertScaleAbs(picture, alpha=255), _TO_COLOUR_BINS)
+    brightness, red, blue = cv2.split(np.minimum(colours, _BRIGHTNESS_BINS - 1))
+    bins = (brightness.astype(np.uint16) * _HUE_BINS + np.minimum(red, _HUE_BINS - 1)) * _HUE_BINS + np.minimum(
+        blue, _HUE_BINS - 1
+    )
+    shares = []
+    for side in (rough[::3, ::3], 1 - rough[::3, ::3]):
+        counts = np.bincount(bins[::3, ::3].ravel(), side.ravel() ** 3, _BRIGHTNESS_BINS * _HUE_BINS**2)
+        counts = cv2.GaussianBlur(counts.reshape(_BRIGHTNESS_BINS, -1), (1, 5), 0)
+        shares.append(counts.ravel() / (counts.sum() + 1) + 1e-5)
+    return np.asarray((shares[0] / (shares[0] + shares[1])).astype(np.float32)[bins])
+
+
 def network_input(picture: Array, preprocessing: Preprocessing, rough: Array | None = None) -> Array:
     """Planes (rows, columns, channels) of a `levelled` picture: itself, its edges, and the mask to refine."""
     gray = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     if not preprocessing.thesis_planes:
-        return cv2.merge([picture, _sobel(gray), *([] if rough is None else [rough])])
+        return cv2.merge([picture, _sobel(gray), *([] if rough is None else [_colour_vote(picture, rough), rough])])
     if rough is None:
         return cv2.merge([gray, _sobel(gray)])
     return cv2.merge([gray, otsu_canny(cv2.convertScaleAbs(gray, alpha=255)).astype(np.float32) / 255, rough])

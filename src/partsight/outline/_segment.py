@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 import cv2
@@ -25,6 +26,23 @@ def doubtful(rough: Array) -> Array:
     return np.asarray((cv2.dilate(rough, band) > _DOUBT) & (cv2.erode(rough, band) < 1 - _DOUBT))
 
 
+def rough_probability(network: Callable[[Array], Array], picture: Array, preprocessing: Preprocessing) -> Array:
+    """The rough stage on a `levelled` picture, given a network from (1, channels, rows, columns) to probabilities.
+
+    Its mistakes differ between two sizes, and the smaller view takes in more of a large part, so the two are averaged.
+    """
+
+    def look(view: Array, side_px: float) -> tuple[Array, Array]:
+        view = resized(view, preprocessing.rough_size(picture.shape, round(side_px)))
+        return view, network(network_input(view, preprocessing).transpose(2, 0, 1)[None])[0, 0]
+
+    view, first = look(picture, preprocessing.rough_px)
+    if not preprocessing.second_look:
+        return first
+    _, second = look(cv2.flip(view, -1), preprocessing.rough_px * preprocessing.second_look)
+    return cv2.addWeighted(first, 0.52, cv2.resize(cv2.flip(second, -1), first.shape[::-1]), 0.48, 0)
+
+
 def segment(photo: Array, model: Model, *, refine: bool = True) -> tuple[Array, Array]:
     """Run the networks on a photo.
 
@@ -37,8 +55,7 @@ def segment(photo: Array, model: Model, *, refine: bool = True) -> tuple[Array, 
     """
     preprocessing = Preprocessing.model_validate(model.manifest.preprocessing)
     picture = levelled(resized(photo, preprocessing.refine_size(photo.shape)))
-    planes = network_input(resized(picture, preprocessing.rough_size(photo.shape)), preprocessing)
-    rough = _probability(model, "rough", planes.transpose(2, 0, 1)[None])[0, 0]
+    rough = rough_probability(partial(_probability, model, "rough"), picture, preprocessing)
     if not refine:
         return picture, rough
     probability = cv2.resize(rough, picture.shape[1::-1])

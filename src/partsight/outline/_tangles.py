@@ -30,11 +30,20 @@ def nesting(loops: list[Array]) -> set[tuple[int, int]]:
     return {(outer, inner) for outer, inner in pairs.T.tolist() if outer != inner}
 
 
-def _crossed_points(loops: list[Array]) -> list[Array]:
-    """For each loop, whether the step from each point to the next crosses another step."""
+def _crossed_steps(loops: list[Array]) -> tuple[Array, Array]:
+    """The steps from each point to the next, of all loops in a row, and the pairs (2, n) of them that cross."""
     steps = shapely.linestrings(np.vstack([np.stack([p, np.roll(p, -1, axis=0)], axis=1) for p in loops]))
-    crossed = np.zeros(len(steps), bool)
-    crossed[shapely.STRtree(steps).query(steps, "crosses")[0]] = True
+    return steps, shapely.STRtree(steps).query(steps, "crosses")
+
+
+def crossing_places(loops: list[Array]) -> Array:
+    steps, pairs = _crossed_steps(loops)
+    return np.asarray(shapely.get_coordinates(shapely.intersection(*steps[pairs])))
+
+
+def _crossed_points(loops: list[Array]) -> list[Array]:
+    steps, pairs = _crossed_steps(loops)
+    crossed = np.bincount(pairs[0], minlength=len(steps)) > 0
     return np.split(crossed, np.cumsum([len(points) for points in loops[:-1]], dtype=int))
 
 

@@ -32,7 +32,7 @@ class Fit:
     distances: Array  # of each point from the loop
 
 
-def _circle(points: Array, tolerance: Array, burr: float, allowance: float) -> Fit | None:
+def _circle(points: Array, tolerance: Array, burr: float, allowance: Array) -> Fit | None:
     """A circle, if all points lie on one but for a few short, low burrs."""
     keep = np.ones(len(points))
     for _ in range(5):
@@ -119,7 +119,15 @@ def polygon_fit(points: Array, tolerance: float, along: Array | None = None) -> 
     return Fit(Contour(vertices[:-1], np.zeros(len(vertices) - 1)), misses)
 
 
-def fit_loop(points: Array, tolerance: Array, *, rounding: float, burr: float = 0.0, allowance: float = 0.0) -> Fit:
+def fit_loop(
+    points: Array,
+    tolerance: Array,
+    *,
+    rounding: float,
+    burr: float = 0.0,
+    allowance: float = 0.0,
+    pinned: Array | bool = False,
+) -> Fit:
     """Fit the fewest lines and arcs, or a circle, to a closed loop.
 
     Parameters
@@ -134,11 +142,14 @@ def fit_loop(points: Array, tolerance: Array, *, rounding: float, burr: float = 
         The highest burr that a circle may have.
     allowance
         The least tolerance, for an idealised drawing.
+    pinned : (n,) bool
+        Points that get their own tolerance and no more, neither the allowance nor a corner's slack.
     """
-    if circle := _circle(points, tolerance, burr, allowance):
+    least = np.where(pinned, 0, allowance)
+    if circle := _circle(points, tolerance, burr, least):
         return circle
-    slack = corner_slack(points, tolerance, rounding)
-    allowed, tolerance = np.maximum(tolerance + slack, allowance), np.maximum(tolerance, allowance)
+    slack = np.where(pinned, 0, corner_slack(points, tolerance, rounding))
+    allowed, tolerance = np.maximum(tolerance + slack, least), np.maximum(tolerance, least)
     stretches = Stretches(points, allowed * _BREAK_SHARE)
     breaks = find_breaks(stretches, int(slack.argmax()))
     ends = [*breaks[1:], breaks[0] + len(points)]

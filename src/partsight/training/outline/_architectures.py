@@ -54,13 +54,13 @@ ARCHITECTURES = {
         Preprocessing(),
         {
             "rough": StageRecipe(lambda fresh: RoughNetwork(pretrained=fresh), 4, _mask_loss, 16, 0.7, 1.5e-3, 6e-4),
-            "refine": StageRecipe(lambda fresh: RefinementNetwork(), 5, _mask_loss, 24, 0.3, 3e-3, 1e-3),
+            "refine": StageRecipe(lambda fresh: RefinementNetwork(), 6, _mask_loss, 24, 0.3, 3e-3, 1e-3),
         },
         weight_decay=0.03,
         decays=True,
     ),
     "dal-bello": Architecture(
-        Preprocessing(rough_px=448, refine_px=1344, tile_px=448, halo_px=0, thesis_planes=True),
+        Preprocessing(rough_px=448, second_look=0, refine_px=1344, tile_px=448, halo_px=0, thesis_planes=True),
         {
             "rough": StageRecipe(lambda fresh: UNet(), 2, _thesis_loss, 2, 0.6, 1e-3, 1e-3),
             "refine": StageRecipe(lambda fresh: Cascade(), 3, _thesis_loss, 2, 0.4, 1e-3, 1e-3),

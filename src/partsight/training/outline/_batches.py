@@ -12,7 +12,7 @@ from torch import nn
 
 from partsight._arrays import Array
 from partsight.formats.dataset import LabelledPhoto
-from partsight.outline import Preprocessing, doubtful, levelled, network_input, resized
+from partsight.outline import Preprocessing, doubtful, levelled, network_input, resized, rough_probability
 from partsight.training._loop import to_tensor
 from partsight.training.outline._augment import augmented
 
@@ -69,11 +69,16 @@ class Batches:
     def _rough_mask(self, network: nn.Module, picture: Array) -> Array:
         """What the rough network makes of a view, often bent a little: it knows its training photos too well."""
         rng, preprocessing, (rows, columns) = self._rng, self._preprocessing, picture.shape[:2]
-        side = int(min(preprocessing.rough_px, max(192, (rows * columns) ** 0.5 / rng.uniform(1.2, 3.2))))
-        size = preprocessing.rough_size(picture.shape, None if preprocessing.thesis_planes else side)
-        with torch.no_grad():
-            logits = network.eval()(to_tensor(network_input(resized(picture, size), preprocessing)[None]))[0]
-        rough: Array = logits.sigmoid()[0, 0].cpu().numpy()
+        if not preprocessing.thesis_planes:  # a small photo stands in for a large one
+            side = int(min(preprocessing.rough_px, max(224, (rows * columns) ** 0.5 / rng.uniform(1.2, 3.2))))
+            preprocessing = preprocessing.model_copy(update={"rough_px": side})
+
+        @torch.no_grad()
+        def run(planes: Array) -> Array:
+            return np.asarray(network.eval()(to_tensor(planes.transpose(0, 2, 3, 1)))[0].sigmoid().cpu().numpy())
+
+        rough = rough_probability(run, picture, preprocessing)
+        size = rough.shape[0], rough.shape[1]
         if rng.random() < 0.5:
             bend: Array = cv2.resize(rng.normal(0, rng.uniform(0.2, 1.0), (12, 12, 2)).astype(np.float32), size[::-1])
             bend += np.indices(size, np.float32)[::-1].transpose(1, 2, 0)

@@ -79,7 +79,7 @@ class RefinementNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.half_size = nn.Sequential(_conv(5, 16, kernel=4, stride=2), _conv(16, 16))
+        self.half_size = nn.Sequential(_conv(6, 16, kernel=4, stride=2), _conv(16, 16))
         self.quarter = nn.Sequential(_conv(16, 32, stride=2), _conv(32, 32))
         self.eighth = nn.Sequential(_conv(32, 48, stride=2), _conv(48, 48), _conv(48, 48))
         self.to_quarter, self.to_half = _Merge(48, 32, 32), _Merge(32, 16, 16)
@@ -89,4 +89,4 @@ class RefinementNetwork(nn.Module):
         half = self.half_size((planes - 0.5) * 4)
         quarter = self.quarter(half)
         correction = self.head(self.to_half(self.to_quarter(self.eighth(quarter), quarter), half))
-        return [correction + (planes[:, 4:] - 0.5) * 6]
+        return [correction + (planes[:, -1:] - 0.5) * 6]
