@@ -27,6 +27,7 @@ from partsight.synthetic._noise import (
     turned_grid,
 )
 from partsight.synthetic.outline._marks import lettering, scratches, specks
+from partsight.synthetic.outline._print import printed_matter
 
 
 def _colour(rng: Rng) -> Array:
@@ -121,8 +122,8 @@ def patterned(rng: Rng, size: Size) -> Array:
     return over(plain(rng, size), _colour(rng), pattern * rng.uniform(0.3, 1))
 
 
-def printed(rng: Rng, size: Size) -> Array:
-    """Printed cloth and card: many flat shapes without relief or shadow."""
+def printed_cloth(rng: Rng, size: Size) -> Array:
+    """Many small, flat shapes."""
     palette = [_colour(rng) for _ in range(rng.integers(2, 5))]
     canvas, scale = np.zeros(size, np.uint8), log_uniform(rng, 3, 25)
     for _ in range(int(min(500, size[0] * size[1] / scale**2 / 3))):
@@ -139,7 +140,8 @@ _SURFACES: dict[Callable[[Rng, Size], Array], float] = {
     stone: 12,
     machine_table: 10,
     patterned: 9,
-    printed: 3,
+    printed_cloth: 3,
+    printed_matter: 12,
 }
 
 
