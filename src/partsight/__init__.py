@@ -1,7 +1,7 @@
 """Machine vision for metal workpieces.
 
 The names here are the jobs behind the commands, from files to result folders. They load on first use.
-`partsight.outline` has the same steps over arrays.
+`partsight.outline` and `partsight.scan` have the same steps over arrays.
 """
 
 from importlib import import_module
@@ -11,13 +11,37 @@ from partsight._version import __version__
 from partsight.errors import InputError, NoPartError, OutputError, PartsightError
 
 if TYPE_CHECKING:
+    from partsight.formats.scans import read_scan
     from partsight.jobs._batch import Failure
-    from partsight.jobs.demo import demo
-    from partsight.jobs.evaluate import Evaluation, evaluate
+    from partsight.jobs.demo import Demo, demo
+    from partsight.jobs.evaluate import Evaluation, OutlineMetrics, ScanMetrics, evaluate
+    from partsight.jobs.multiview import MultiviewResult, multiview
     from partsight.jobs.outline import OutlineReport, OutlineResult, outline_photo, outline_photos, read_outline_report
-    from partsight.jobs.synth import synth_outline
-    from partsight.jobs.train import train_outline
-    from partsight.settings import OutlineSettings, SynthOutlineSettings, TrainOutlineSettings
+    from partsight.jobs.scan import (
+        CleanReport,
+        ScanReport,
+        ScanResult,
+        SegmentReport,
+        clean_scan,
+        clean_scans,
+        compact_scans,
+        segment_scan,
+        segment_scans,
+    )
+    from partsight.jobs.synth_outline import synth_outline
+    from partsight.jobs.synth_scan import synth_scan
+    from partsight.jobs.train import train_outline, train_scan
+    from partsight.settings import (
+        CleanSettings,
+        MultiviewSettings,
+        OutlineSettings,
+        ScanSettings,
+        SegmentSettings,
+        SynthOutlineSettings,
+        SynthScanSettings,
+        TrainOutlineSettings,
+        TrainScanSettings,
+    )
 else:
 
     def __getattr__(name: str) -> object:
@@ -28,33 +52,80 @@ else:
 
 
 _HOMES = {
+    "formats.scans": ["read_scan"],
     "jobs._batch": ["Failure"],
-    "jobs.demo": ["demo"],
-    "jobs.evaluate": ["Evaluation", "evaluate"],
+    "jobs.demo": ["Demo", "demo"],
+    "jobs.evaluate": ["Evaluation", "OutlineMetrics", "ScanMetrics", "evaluate"],
+    "jobs.multiview": ["MultiviewResult", "multiview"],
     "jobs.outline": ["OutlineReport", "OutlineResult", "outline_photo", "outline_photos", "read_outline_report"],
-    "jobs.synth": ["synth_outline"],
-    "jobs.train": ["train_outline"],
-    "settings": ["OutlineSettings", "SynthOutlineSettings", "TrainOutlineSettings"],
+    "jobs.scan": [
+        "CleanReport",
+        "ScanReport",
+        "ScanResult",
+        "SegmentReport",
+        "clean_scan",
+        "clean_scans",
+        "compact_scans",
+        "segment_scan",
+        "segment_scans",
+    ],
+    "jobs.synth_outline": ["synth_outline"],
+    "jobs.synth_scan": ["synth_scan"],
+    "jobs.train": ["train_outline", "train_scan"],
+    "settings": [
+        "CleanSettings",
+        "MultiviewSettings",
+        "OutlineSettings",
+        "ScanSettings",
+        "SegmentSettings",
+        "SynthOutlineSettings",
+        "SynthScanSettings",
+        "TrainOutlineSettings",
+        "TrainScanSettings",
+    ],
 }
 
 __all__ = [
+    "CleanReport",
+    "CleanSettings",
+    "Demo",
     "Evaluation",
     "Failure",
     "InputError",
+    "MultiviewResult",
+    "MultiviewSettings",
     "NoPartError",
+    "OutlineMetrics",
     "OutlineReport",
     "OutlineResult",
     "OutlineSettings",
     "OutputError",
     "PartsightError",
+    "ScanMetrics",
+    "ScanReport",
+    "ScanResult",
+    "ScanSettings",
+    "SegmentReport",
+    "SegmentSettings",
     "SynthOutlineSettings",
+    "SynthScanSettings",
     "TrainOutlineSettings",
+    "TrainScanSettings",
     "__version__",
+    "clean_scan",
+    "clean_scans",
+    "compact_scans",
     "demo",
     "evaluate",
+    "multiview",
     "outline_photo",
     "outline_photos",
     "read_outline_report",
+    "read_scan",
+    "segment_scan",
+    "segment_scans",
     "synth_outline",
+    "synth_scan",
     "train_outline",
+    "train_scan",
 ]

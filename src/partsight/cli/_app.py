@@ -3,19 +3,31 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from cyclopts import App, CycloptsError, Parameter
 from pydantic import ValidationError
 
 import partsight
+from partsight._progress import Progress
+from partsight.cli import _report
 from partsight.cli._console import progress_bars, say
-from partsight.settings import OutlineSettings, SynthOutlineSettings, TrainOutlineSettings
+from partsight.settings import (
+    CleanSettings,
+    MultiviewSettings,
+    OutlineSettings,
+    ScanSettings,
+    SegmentSettings,
+    SynthOutlineSettings,
+    SynthScanSettings,
+    TrainOutlineSettings,
+    TrainScanSettings,
+)
 
 DONE, BAD_INPUT, INTERRUPTED = 0, 2, 130
-_PARTS_LISTED = 10
+Result = TypeVar("Result")
 
 Output = Annotated[Path, Parameter(name=["--output", "-o"])]
 _FLATTENED = Parameter(name="*")
@@ -34,24 +46,21 @@ app.command(synth)
 app.command(train)
 
 
-def _show(result: partsight.OutlineResult) -> None:
-    report = result.report
-    count = f"{len(report.parts)} part{'s' * (len(report.parts) > 1)}"
-    say(f"{result.source}: {count} -> {result.folder}{' (already there)' * result.kept}")
-    digits = 3 if report.unit == "mm" else 1
-    for part in report.parts[:_PARTS_LISTED]:
-        size = " x ".join(f"{side:.{digits}f}" for side in part.size or ())
-        size = f"diameter {part.outer.diameter:.{digits}f}" if part.outer.diameter else size
-        holes = f"{len(part.holes)} hole{'s' * (len(part.holes) != 1)}"
-        say(f"  {part.number}: {'cut off by the frame' if part.cut_off else f'{size} {report.unit}, {holes}'}")
-    if len(report.parts) > _PARTS_LISTED:
-        say(f"  and {len(report.parts) - _PARTS_LISTED} more in result.json")
-    for warning in report.warnings:
-        say(f"  note: {warning}")
+def _status(failures: Sequence[partsight.Failure]) -> int:
+    for failure in failures:
+        _report.complain(failure)
+    return BAD_INPUT if failures else DONE
 
 
-def _complain(failure: partsight.Failure) -> None:
-    say(f"error: {failure.source}: {failure.reason}", error=True)
+def _batch(run: Callable[[Progress], Iterator[Result | partsight.Failure]], show: Callable[[Result], None]) -> int:
+    status = DONE
+    with progress_bars() as progress:
+        for outcome in run(progress):
+            if isinstance(outcome, partsight.Failure):
+                status = _status([outcome])
+            else:
+                show(outcome)
+    return status
 
 
 @app.command(sort_key=0)
@@ -65,11 +74,15 @@ def demo(*, output: Output = Path("partsight-demo")) -> int:
     """
     with progress_bars() as progress:
         results = partsight.demo(output, progress=progress)
-    for result in results:
-        _show(result)
-    say("Pictures, each beside its drawings and solids:")
-    for result in results:
-        say(f"  {(result.folder / 'overlay.png').absolute()}")
+    for result in results.outlines:
+        _report.show_outline(result)
+    _report.show_cleaning(results.scan)
+    say("Pictures, each beside its other files:")
+    for picture in [
+        *(result.folder / "overlay.png" for result in results.outlines),
+        results.scan.folder / "preview.png",
+    ]:
+        say(f"  {picture.absolute()}")
     return DONE
 
 
@@ -88,15 +101,72 @@ def outline(
     output
         Each photo gets a folder of its own in this one.
     """
-    status = DONE
+    return _batch(lambda bars: partsight.outline_photos(photos, output, settings, progress=bars), _report.show_outline)
+
+
+@app.command(sort_key=2)
+def clean(scans: list[Path], /, *, output: Output, settings: Annotated[CleanSettings | None, _FLATTENED] = None) -> int:
+    """Remove the artefacts from 3D scans, and keep all else in the file as it was.
+
+    Example: `partsight clean part.ply -o out`
+
+    Parameters
+    ----------
+    scans
+        PLY, PCD or NumPy files, depth images, or folders of them.
+    output
+        Each scan gets a folder of its own in this one.
+    """
+    return _batch(lambda bars: partsight.clean_scans(scans, output, settings, progress=bars), _report.show_cleaning)
+
+
+@app.command(sort_key=3)
+def segment(scans: list[Path], /, *, output: Output, settings: Annotated[SegmentSettings, _FLATTENED]) -> int:
+    """Give each point of organized scans its class or material, by a model of your own.
+
+    Parameters
+    ----------
+    scans
+        PLY, PCD or NumPy files, depth images, or folders of them.
+    output
+        Each scan gets a folder of its own in this one.
+    """
+    return _batch(lambda bars: partsight.segment_scans(scans, output, settings, progress=bars), _report.show_segments)
+
+
+@app.command(sort_key=4)
+def compact(
+    scans: list[Path], /, *, output: Output, settings: Annotated[ScanSettings | None, _FLATTENED] = None
+) -> int:
+    """Write scans without their gaps, for programs that want none.
+
+    Parameters
+    ----------
+    scans
+        PLY, PCD or NumPy files, depth images, or folders of them.
+    output
+        Each scan gets a folder of its own in this one.
+    """
+    return _batch(lambda bars: partsight.compact_scans(scans, output, settings, progress=bars), _report.show_compacted)
+
+
+@app.command(sort_key=5)
+def multiview(
+    scans: list[Path], /, *, output: Output, settings: Annotated[MultiviewSettings | None, _FLATTENED] = None
+) -> int:
+    """Label artefacts by comparing views of one object, to train `clean` for your scanner.
+
+    Parameters
+    ----------
+    scans
+        Three or more organized scans, or their folder. Each has a NAME.pose.txt, unless all share one frame.
+    output
+        The dataset's folder. Other objects add to it.
+    """
     with progress_bars() as progress:
-        for outcome in partsight.outline_photos(photos, output, settings, progress=progress):
-            if isinstance(outcome, partsight.Failure):
-                _complain(outcome)
-                status = BAD_INPUT
-            else:
-                _show(outcome)
-    return status
+        result = partsight.multiview(scans, output, settings, progress=progress)
+    _report.show_views(result)
+    return _status(result.failures)
 
 
 @synth.command(name="outline")
@@ -110,6 +180,20 @@ def synth_outline(*, output: Output, settings: Annotated[SynthOutlineSettings | 
     """
     with progress_bars() as progress:
         say(f"Dataset: {partsight.synth_outline(output, settings, progress=progress)}")
+    return DONE
+
+
+@synth.command(name="scan")
+def synth_scan(*, output: Output, settings: Annotated[SynthScanSettings | None, _FLATTENED] = None) -> int:
+    """Scan generated parts, or your own meshes, with a virtual scanner that labels every point.
+
+    Parameters
+    ----------
+    output
+        The dataset's folder. Another seed adds to it.
+    """
+    with progress_bars() as progress:
+        say(f"Dataset: {partsight.synth_scan(output, settings, progress=progress)}")
     return DONE
 
 
@@ -128,39 +212,48 @@ def train_outline(
     """
     with progress_bars() as progress:
         validation = partsight.train_outline(dataset, output, settings, progress=progress).validation
-    after, before = validation["scores"], validation["starting_scores"]
     say(f"Model: {output}")
-    say(
-        f"IoU on {len(validation['photos'])} held-out photos: {after['iou']:.4f}"
-        + (f" (before: {before['iou']:.4f})" if before else "")
-    )
-    if before and after["iou"] < before["iou"]:
-        say("  note: the model that it started from does better on these; check the masks, or add photos")
+    _report.show_outline_training(validation)
     return DONE
 
 
-@app.command(sort_key=2)
+@train.command(name="scan")
+def train_scan(
+    dataset: Path, /, *, output: Output, settings: Annotated[TrainScanSettings | None, _FLATTENED] = None
+) -> int:
+    """Train a model for `clean` or `segment` on your scans. After an interruption, the same command goes on.
+
+    Parameters
+    ----------
+    dataset
+        A folder with scans/NAME.ext, masks/NAME.png, classes.txt and, to group scans of one part, labels.csv.
+    output
+        The model file to write, such as scanner.model.
+    """
+    with progress_bars() as progress:
+        manifest = partsight.train_scan(dataset, output, settings, progress=progress)
+    say(f"Model: {output}, for `partsight {'clean' if manifest.thresholds else 'segment'}`")
+    _report.show_scan_training(manifest.validation, manifest.thresholds)
+    return DONE
+
+
+@app.command(sort_key=6)
 def evaluate(model: Path, dataset: Path, /, *, output: Output) -> int:
-    """Score a model on labelled photos, with pictures of the worst cases.
+    """Score a model on labelled photos or scans, with pictures of the worst cases.
 
     Parameters
     ----------
     model
         A model file, or the word `shipped`.
     dataset
-        A folder with images/NAME.ext and masks/NAME.png.
+        A folder with images/ or scans/, and masks/.
     output
         The folder for metrics.json and the pictures.
     """
     with progress_bars() as progress:
         evaluation = partsight.evaluate(None if str(model) == "shipped" else model, dataset, output, progress=progress)
-    for failure in evaluation.failures:
-        _complain(failure)
-    say(f"Means over {len(evaluation.metrics.photos)} photos, with the part as the positive class:")
-    for name, value in evaluation.metrics.mean:
-        say(f"  {name:20} {'-' if value is None else f'{value:.4f}'}")
-    say(f"Each photo's scores, and the worst cases: {evaluation.folder}")
-    return BAD_INPUT if evaluation.failures else DONE
+    _report.show_evaluation(evaluation)
+    return _status(evaluation.failures)
 
 
 def _usage_problems(error: CycloptsError) -> list[str]:

@@ -1,15 +1,30 @@
-"""A folder of photos with masks: `images/`, `masks/`, and optionally `labels.csv` with groups."""
+"""A folder of photos or scans with masks, and optionally `labels.csv` with groups."""
 
 from __future__ import annotations
 
-import unicodedata
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
+import numpy as np
+
 from partsight._arrays import Array
+from partsight.cloud import CLEAN_CLASSES, Scan
 from partsight.errors import InputError
-from partsight.formats.photo import photos_in, read_mask, read_photo
+from partsight.formats.files import entry_named, name_key, read_bytes
+from partsight.formats.photo import photos_in, read_labels, read_mask, read_photo
+from partsight.formats.scans import read_scan, scans_in
 from partsight.formats.table import read_table
+
+MAX_CLASSES = 32
+
+
+def _check_size(mask: Array, shape: tuple[int, ...], what: str) -> None:
+    if mask.shape != shape[:2]:
+        raise InputError(
+            f"the mask is {mask.shape[1]} x {mask.shape[0]} pixels, but its {what} is {shape[1]} x {shape[0]}"
+        )
 
 
 @dataclass(frozen=True)
@@ -24,9 +39,7 @@ class LabelledPhoto:
         try:
             photo = read_photo(path)
             mask = read_mask(path := self.mask)
-            if mask.shape != photo.shape[:2]:
-                sizes = [f"{picture.shape[1]} x {picture.shape[0]}" for picture in (mask, photo)]
-                raise InputError(f"the mask is {sizes[0]} pixels, but its upright photo is {sizes[1]}")
+            _check_size(mask, photo.shape, "upright photo")
             if mask.any() and mask.max() <= 127:
                 raise InputError(f"the mask's brightest value is {mask.max()}; paint parts white and the rest black")
         except InputError as error:
@@ -34,47 +47,87 @@ class LabelledPhoto:
         return photo, mask
 
 
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+@dataclass(frozen=True)
+class LabelledScan:
+    scan: Path
+    mask: Path
+    group: str  # the physical part
+
+    def read(self, numbers: list[int]) -> tuple[Scan, Array]:
+        """The scan and its labels, 0 in gaps. The mask's classes 1, 2, ... are renumbered to `numbers`."""
+        path = self.scan
+        try:
+            scan = read_scan(path).scan
+            if not scan.organized:
+                raise InputError("it has no grid, which a mask needs; export it as an organized cloud")
+            labels = read_labels(path := self.mask)
+            _check_size(labels, scan.points.shape, "scan's grid")
+            if labels.max() > len(numbers):
+                raise InputError(f"the mask holds the value {labels.max()}, but there are {len(numbers)} classes")
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return scan, np.array([0, *numbers], np.uint8)[labels] * scan.valid
 
 
-def _entry(folder: Path, name: str) -> Path | None:
-    return next((path for path in sorted(folder.iterdir()) if _key(path.name) == name), None)
-
-
-def _by_stem(dataset: Path, name: str) -> dict[str, Path]:
-    folder = _entry(dataset, name)
+def _by_stem(dataset: Path, name: str, listing: Callable[[Path], list[Path]], inputs: str) -> dict[str, Path]:
+    folder = entry_named(dataset, name)
     if folder is None or not folder.is_dir():
-        raise InputError(f"{dataset} has no folder '{name}'; a dataset holds images/NAME.ext and masks/NAME.png")
+        raise InputError(f"{dataset} has no folder '{name}'; a dataset holds {inputs}/NAME.ext and masks/NAME.png")
     found: dict[str, Path] = {}
-    for path in photos_in(folder):
-        if (other := found.setdefault(_key(path.stem), path)) != path:
-            raise InputError(f"{other} and {path.name} share a name, so photos and masks cannot be paired; rename one")
+    for path in listing(folder):
+        if (other := found.setdefault(name_key(path.stem), path)) != path:
+            raise InputError(f"{other} and {path.name} share a name, so they cannot be paired with masks; rename one")
     return found
 
 
-def _groups(labels: Path, photos: dict[str, Path]) -> dict[str, str]:
+def _groups(labels: Path, inputs: dict[str, Path], folder: str, noun: str) -> dict[str, str]:
     groups: dict[str, str] = {}
-    for row in read_table(labels, ["image", "group"]):
+    for row in read_table(labels, ["image", "group"], aliases={"scan": "image"}):
         named = PureWindowsPath(row.cells["image"])  # splits at either kind of slash
-        stem = next((key for key in (_key(named.name), _key(named.stem)) if key in photos), None)
+        stem = next((key for key in (name_key(named.name), name_key(named.stem)) if key in inputs), None)
         if stem is None:
-            raise InputError(f"{labels.name}, line {row.line}: there is no photo '{row.cells['image']}' in images/")
-        group = " ".join(_key(row.cells["group"]).split())
+            raise InputError(f"{labels.name}, line {row.line}: there is no {noun} '{row.cells['image']}' in {folder}/")
+        group = " ".join(name_key(row.cells["group"]).split())
         if group and groups.setdefault(stem, group) != group:
             raise InputError(f"{labels.name}, line {row.line}: '{named.name}' is already in group '{groups[stem]}'")
     return groups
 
 
+def _paired(dataset: Path, name: str, noun: str, listing: Callable[[Path], list[Path]]) -> list[tuple[Path, Path, str]]:
+    """Inputs with their masks and groups. One that `labels.csv` gives no group is a group of its own."""
+    if not dataset.is_dir():
+        raise InputError(f"{dataset} is not a folder")
+    inputs, masks = _by_stem(dataset, name, listing, name), _by_stem(dataset, "masks", photos_in, name)
+    if not inputs:
+        raise InputError(f"{dataset / name} holds no {noun}s")
+    if unmasked := [path.name for stem, path in inputs.items() if stem not in masks]:
+        raise InputError(f"{len(unmasked)} of the {noun}s have no mask of the same name: {', '.join(unmasked[:5])}")
+    labels = entry_named(dataset, "labels.csv")
+    groups = _groups(labels, inputs, name, noun) if labels else {}
+    return [(path, masks[stem], groups.get(stem, f"{name}/{stem}")) for stem, path in inputs.items()]
+
+
 def read_dataset(folder: Path) -> list[LabelledPhoto]:
-    """Pair photos with masks by name. A photo that `labels.csv` gives no group is a group of its own."""
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder")
-    photos, masks = _by_stem(folder, "images"), _by_stem(folder, "masks")
-    if not photos:
-        raise InputError(f"{folder / 'images'} holds no photos")
-    if unmasked := [path.name for stem, path in photos.items() if stem not in masks]:
-        raise InputError(f"{len(unmasked)} of the photos have no mask of the same name: {', '.join(unmasked[:5])}")
-    labels = _entry(folder, "labels.csv")
-    groups = _groups(labels, photos) if labels else {}
-    return [LabelledPhoto(path, masks[stem], groups.get(stem, f"images/{stem}")) for stem, path in photos.items()]
+    """The photos in `images/`, paired with masks by name."""
+    return [LabelledPhoto(*item) for item in _paired(folder, "images", "photo", photos_in)]
+
+
+def read_classes(folder: Path) -> list[str]:
+    """The names in `classes.txt`, one a line. Those of a dataset for `clean` get their usual spelling."""
+    path = entry_named(folder, "classes.txt")
+    if path is None:
+        raise InputError(f"{folder} has no classes.txt, which names the masks' classes 1, 2, ..., one a line")
+    try:
+        lines = read_bytes(path, limit_mb=1).decode("utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    names = [name for line in lines if (name := " ".join(line.split()).strip('",; ')) and name[0] != "#"]
+    keys = [re.sub("^art[ie]facts?$", "artefact", name_key(name)) for name in names]
+    if not 2 <= len(set(keys)) == len(keys) <= MAX_CLASSES:
+        raise InputError(f"{path} must name from 2 to {MAX_CLASSES} different classes, one a line")
+    return keys if sorted(keys) == sorted(CLEAN_CLASSES) else names
+
+
+def read_scan_dataset(folder: Path) -> tuple[list[LabelledScan], list[str]]:
+    """The scans in `scans/`, paired with masks by name, and the classes."""
+    return [LabelledScan(*item) for item in _paired(folder, "scans", "scan", scans_in)], read_classes(folder)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import secrets
+import unicodedata
+from collections.abc import Collection
 from pathlib import Path
 
 from partsight.errors import InputError, OutputError
@@ -18,6 +20,20 @@ def read_bytes(path: Path, *, limit_mb: int) -> bytes:
         raise InputError("there is no such file") from None
     except OSError as error:
         raise InputError(f"the file cannot be read: {error.strerror}") from None
+
+
+def name_key(name: str) -> str:
+    """The same for names that differ only in letter case, or in how their accents are stored."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def entry_named(folder: Path, name: str) -> Path | None:
+    return next((path for path in sorted(folder.iterdir()) if name_key(path.name) == name_key(name)), None)
+
+
+def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """The files of these kinds directly in a folder, by name. Hidden ones, such as macOS's `._` twins, are left out."""
+    return sorted(p for p in folder.iterdir() if p.suffix.lower() in suffixes and p.name[0] != "." and not p.is_dir())
 
 
 def write_durably(path: Path, content: bytes) -> None:

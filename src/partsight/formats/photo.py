@@ -17,7 +17,7 @@ from PIL import BmpImagePlugin, ExifTags, Image, JpegImagePlugin, PngImagePlugin
 
 from partsight._arrays import Array
 from partsight.errors import InputError
-from partsight.formats.files import read_bytes
+from partsight.formats.files import files_in, read_bytes
 
 SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".bmp", ".webp"})
 MAX_MEGAPIXELS = 500
@@ -131,19 +131,19 @@ def _on_backdrop(pixels: Array, alpha: Array) -> Array:
     return np.asarray(backdrop + (pixels - np.float32(backdrop)) * share, pixels.dtype)
 
 
-def _checked_header(content: bytes) -> _Header:
+def _checked_header(content: bytes, max_megapixels: int) -> _Header:
     header = _header(content)
-    if header.width * header.height > MAX_MEGAPIXELS * 1e6 or max(header.width, header.height) > MAX_SIDE_PX:
+    if header.width * header.height > max_megapixels * 1e6 or max(header.width, header.height) > MAX_SIDE_PX:
         raise InputError(
-            f"the photo is {header.width} x {header.height} pixels, and the limit is {MAX_MEGAPIXELS} megapixels "
+            f"the photo is {header.width} x {header.height} pixels, and the limit is {max_megapixels} megapixels "
             f"and {MAX_SIDE_PX} pixels a side; crop or reduce it"
         )
     return header
 
 
-def _layers(content: bytes) -> tuple[Array, Array | None]:
+def _layers(content: bytes, max_megapixels: int = MAX_MEGAPIXELS) -> tuple[Array, Array | None]:
     """The upright pixels in OpenCV's channel order, and their alpha if any are transparent."""
-    header = _checked_header(content)
+    header = _checked_header(content, max_megapixels)
     if content.startswith(b"\xff\xd8"):
         _check_jpeg(content)
     # A flat area does code to zeros in WebP, but to less than a bit for each block of 256 pixels.
@@ -151,6 +151,11 @@ def _layers(content: bytes) -> tuple[Array, Array | None]:
         raise InputError(_DAMAGED)
     pixels = _decode(content, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR)
     return pixels, _alpha(content, header)
+
+
+def decode_stored(content: bytes, *, max_megapixels: int) -> Array:
+    """A picture's numbers in the type that they are stored in, for those that are measurements."""
+    return _layers(content, max_megapixels)[0]
 
 
 def decode_photo(content: bytes) -> Array:
@@ -198,6 +203,20 @@ def read_mask(path: Path) -> Array:
     return ((mask > 127) * 255).astype(np.uint8) if 127 < mask.max() < 255 else mask
 
 
+def read_labels(path: Path) -> Array:
+    """Read a mask of class numbers as (rows, columns) uint8: gray values, or the indices of a palette."""
+    content = read_bytes(path, limit_mb=MAX_FILE_MB)
+    pixels = _layers(content)[0]
+    if pixels.ndim == 3 and (pixels == pixels[..., :1]).all():
+        pixels = pixels[..., 0]
+    if content.startswith(b"\x89PNG") and (image := PngImagePlugin.PngImageFile(io.BytesIO(content))).mode == "P":
+        # An editor that shrinks a gray mask to a palette renumbers it, but keeps the dark grays.
+        pixels = np.asarray(image) if pixels.ndim == 3 or pixels.max() > 32 else pixels
+    if pixels.ndim == 3 or not np.isin(pixels, np.arange(256)).all():
+        raise InputError("a mask of classes holds whole numbers from 0 to 255, as grays or a palette, and not colours")
+    return pixels.astype(np.uint8)
+
+
 def read_alpha(path: Path) -> Array:
     """Read how opaque a cut-out is, as (rows, columns) uint8."""
     _, alpha = _layers(read_bytes(path, limit_mb=MAX_FILE_MB))
@@ -228,5 +247,4 @@ def encode_jpeg(picture: Array) -> bytes:
 
 
 def photos_in(folder: Path) -> list[Path]:
-    """The photos directly in a folder, by name. Hidden files, such as macOS's `._` twins, are left out."""
-    return sorted(p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES and p.name[0] != "." and not p.is_dir())
+    return files_in(folder, SUFFIXES)

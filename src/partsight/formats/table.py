@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,14 +27,14 @@ def _filled_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
             yield reader.line_num, cells
 
 
-def read_table(path: Path, columns: Sequence[str]) -> list[Row]:
+def read_table(path: Path, columns: Sequence[str], *, aliases: Mapping[str, str] | None = None) -> list[Row]:
     """The rows below the first line that names all of `columns`, which also settles the separator."""
     try:
         text = read_bytes(path, limit_mb=MAX_FILE_MB).decode("utf-8-sig")
         for separator in ",;\t|":
             rows = _filled_rows(text, separator)
             for _, header in rows:
-                names = [name.lower() for name in header]
+                names = [(aliases or {}).get(name.lower(), name.lower()) for name in header]
                 if any(names.count(column) > 1 for column in columns):
                     raise InputError(f"the header repeats one of the columns {', '.join(columns)}")
                 if set(columns) <= set(names):

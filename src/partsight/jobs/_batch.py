@@ -11,6 +11,7 @@ from partsight._progress import Progress
 from partsight.errors import InputError, PartsightError
 
 T = TypeVar("T")
+Inputs = str | Path | Iterable[str | Path]  # files, folders of them, or both
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def _failure(source: Path, error: Exception) -> Failure:
 
 def run_batch(
     job: Callable[[Path], T],
-    inputs: str | Path | Iterable[str | Path],
+    inputs: Inputs,
     listing: Callable[[Path], list[Path]],
     activity: str,
     progress: Progress,

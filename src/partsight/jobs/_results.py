@@ -127,16 +127,13 @@ def _settle(folder: Path) -> None:
         shutil.rmtree(aside)
 
 
-def find_slot(output: Path, stem: str, wanted: Record, names: list[str]) -> Slot:
+def find_slot(output: Path, source: Path, wanted: Record, names: list[str]) -> Slot:
     """The first of STEM, STEM-2, ... that is unused or holds this command's result for this input.
 
     `names` are the files that the result may have.
     """
-    # Windows drops dots and spaces at the end of a name, and `..` is no name at all.
-    stem = (
-        printable(stem).replace("\\", "_").encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore").rstrip(". ")
-        or "photo"
-    )
+    stem = printable(source.stem).replace("\\", "_").encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore")
+    stem = stem.rstrip(". ") or "result"  # Windows drops dots and spaces at the end of a name, and `..` is no name
     for number in itertools.count(1):
         folder = output / (stem if number == 1 else f"{stem}-{number}")
         _settle(folder)
@@ -147,7 +144,8 @@ def find_slot(output: Path, stem: str, wanted: Record, names: list[str]) -> Slot
             wanted.command,
             wanted.input.sha256,
         )
-        if is_same_job and (slot.holds(wanted) or slot.is_free_for(names)):
+        holds_input = folder.resolve() in source.resolve().parents
+        if is_same_job and (slot.holds(wanted) or (slot.is_free_for(names) and not holds_input)):
             break
     return slot
 

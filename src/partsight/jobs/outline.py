@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib import import_module
@@ -13,7 +13,7 @@ from partsight._progress import Progress, silent
 from partsight.drawing import Drawing
 from partsight.formats.files import read_bytes
 from partsight.formats.photo import MAX_FILE_MB, decode_photo, encode_mask, encode_png, photos_in
-from partsight.jobs._batch import Failure, run_batch
+from partsight.jobs._batch import Failure, Inputs, run_batch
 from partsight.jobs._results import Record, Source, find_slot, output_folder, printable, sha256
 from partsight.models import Model, load_model, shipped_model
 from partsight.outline import SAGITTA_PX, Outline, PartReport, find_silhouettes, fit_outline, measure, overlay
@@ -83,7 +83,7 @@ def _outline(source: Path, output: Path, settings: OutlineSettings, model: Model
         models={"outline": model.sha256},
         settings=settings.model_dump(mode="json", exclude={"model"}),
     )
-    slot = find_slot(output, source.stem, record, _FILES)
+    slot = find_slot(output, source, record, _FILES)
     if kept := slot.holds(record):
         return OutlineResult(source, slot.folder, read_outline_report(slot.folder), kept)
     # Decoding and encoding release the interpreter, so slow imports and the fitting go on beside them.
@@ -137,7 +137,7 @@ def outline_photo(photo: str | Path, output: str | Path, settings: OutlineSettin
 
 
 def outline_photos(
-    photos: str | Path | Iterable[str | Path],
+    photos: Inputs,
     output: str | Path,
     settings: OutlineSettings | None = None,
     *,

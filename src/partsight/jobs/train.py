@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import time
-from importlib.util import find_spec
 from pathlib import Path
 
 from partsight._progress import Progress, silent
-from partsight.errors import PartsightError
+from partsight.jobs._extras import require
 from partsight.models import Manifest
-from partsight.settings import TrainOutlineSettings
+from partsight.settings import TrainOutlineSettings, TrainScanSettings
 
 
 def train_outline(
@@ -20,10 +19,18 @@ def train_outline(
     An interrupted run leaves `model` + `.checkpoint`, from which the same call goes on.
     """
     began = time.monotonic()
-    if missing := [name for name in ("torch", "timm", "onnx", "safetensors") if not find_spec(name)]:
-        raise PartsightError(
-            f'training needs {", ".join(missing)}; in partsight\'s source folder, run: pip install ".[train]"'
-        )
+    require("train", "training", ["torch", "timm", "onnx", "safetensors"])
     from partsight.training.outline import train
 
     return train(Path(dataset), Path(model), settings or TrainOutlineSettings(), began=began, progress=progress)
+
+
+def train_scan(
+    dataset: str | Path, model: str | Path, settings: TrainScanSettings | None = None, *, progress: Progress = silent
+) -> Manifest:
+    """Train a model for `clean` or `segment`, as the dataset's `classes.txt` says. Otherwise like `train_outline`."""
+    began = time.monotonic()
+    require("train", "training", ["torch", "onnx", "safetensors"])
+    from partsight.training.scan import train
+
+    return train(Path(dataset), Path(model), settings or TrainScanSettings(), began=began, progress=progress)

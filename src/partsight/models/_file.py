@@ -90,9 +90,9 @@ def shipped_model(task: str) -> Model:
     return load_model(Path(__file__).with_name("shipped") / f"{task}.model", task)
 
 
-def is_model_file(path: Path) -> bool:
+def is_model_file(path: Path, task: str) -> bool:
     try:
-        load_model(path)
+        load_model(path, task)
     except InputError:
         return False
     return True

@@ -9,6 +9,7 @@ import numpy as np
 from partsight._arrays import Array
 
 _BATCH_PIXELS = 150_000
+Window = tuple[slice, slice]
 
 
 def refine_tiles(
@@ -41,3 +42,45 @@ def refine_tiles(
         for (top, left), output in zip(batch, network(tiles.transpose(0, 3, 1, 2)), strict=True):
             target = into[top : top + tile_px, left : left + tile_px]
             target[:] = output[0, halo_px : halo_px + target.shape[0], halo_px : halo_px + target.shape[1]]
+
+
+def occupied_tiles(wanted: Array, *, tile_px: int, halo_px: int, stride_px: int) -> list[tuple[Window, Window]]:
+    """Windows that hold every `wanted` pixel once, each with the larger window that a network must see for it.
+
+    All lie on multiples of `stride_px`, as the sides of `wanted` must. So if `halo_px` covers the network's reach, the
+    result is that of one run on the whole picture. A window is halved while it is longer than `tile_px`, or while that
+    leaves less to compute.
+    """
+    cells = (
+        wanted.reshape(-1, stride_px, wanted.shape[1])
+        .any(axis=1)
+        .reshape(-1, wanted.shape[1] // stride_px, stride_px)
+        .any(axis=2)
+    )
+    halo = -(-halo_px // stride_px)
+
+    def seen(box: Array) -> Array:
+        return np.array([np.maximum(box[0] - halo, 0), np.minimum(box[1] + halo, cells.shape)])
+
+    def cost(boxes: list[Array]) -> int:
+        return sum(int(np.diff(seen(box), axis=0).prod()) + 16 for box in boxes)  # each run has a price of its own
+
+    def cover(box: Array) -> list[Array]:
+        inside = cells[box[0, 0] : box[1, 0], box[0, 1] : box[1, 1]]
+        if not inside.any():
+            return []
+        box = box[0] + np.array([np.flatnonzero(inside.any(axis=axis))[[0, -1]] + (0, 1) for axis in (1, 0)]).T
+        sides = box[1] - box[0]
+        fits, axis = sides.max() * stride_px <= max(tile_px, stride_px), sides.argmax()
+        if fits and (sides.max() <= 2 * halo + 4 or inside.mean() > 0.8):
+            return [box]
+        first, second = box.copy(), box.copy()
+        first[1, axis] = second[0, axis] = box[0, axis] + sides[axis] // 2
+        halves = cover(first) + cover(second)
+        return [box] if fits and cost([box]) <= cost(halves) else halves
+
+    def window(box: Array) -> Window:
+        (top, left), (bottom, right) = (box * stride_px).tolist()
+        return np.s_[top:bottom, left:right]
+
+    return [(window(box), window(seen(box))) for box in cover(np.array([(0, 0), cells.shape]))]

@@ -6,13 +6,12 @@ import cv2
 import numpy as np
 
 from partsight._arrays import Array
+from partsight._captions import BLUE, ORANGE, PINK, WHITE, Colour, caption
 from partsight.drawing import Contour
 from partsight.outline import _cyclic
 from partsight.outline._planes import levelled, resized
 from partsight.outline._trace import Outline, TracedPart
 
-Colour = tuple[int, int, int]
-_BLUE, _ORANGE, _PINK, _WHITE, _BLACK = (0, 170, 255), (255, 150, 0), (240, 80, 200), (255, 255, 255), (0, 0, 0)
 _SIDE_PX = 1200
 _FRACTION_BITS = 4
 
@@ -22,15 +21,6 @@ def _view_size(size: tuple[int, ...]) -> tuple[int, int]:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-def _label(picture: Array, text: str, x: float, y: float, colour: Colour) -> int:
-    """Write on a dark plate, and return the x at which the next label can start."""
-    (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.6, 1)
-    left, top = int(max(0, min(x, picture.shape[1] - width - 12))), int(max(0, min(y, picture.shape[0] - height - 12)))
-    cv2.rectangle(picture, (left, top), (left + width + 12, top + height + 12), _BLACK, cv2.FILLED)
-    cv2.putText(picture, text, (left + 6, top + height + 4), cv2.FONT_HERSHEY_SIMPLEX, 0.6, colour, 1, cv2.LINE_AA)
-    return left + width + 12
-
-
 def _stroke(picture: Array, points: Array, colour: Colour, width: int, *, closed: bool = True) -> None:
     path = np.rint((points - 0.5) * 2**_FRACTION_BITS).astype(np.int32)
     cv2.polylines(picture, [path], closed, colour, width, cv2.LINE_AA, _FRACTION_BITS)
@@ -38,7 +28,7 @@ def _stroke(picture: Array, points: Array, colour: Colour, width: int, *, closed
 
 def _draw_part(picture: Array, part: TracedPart, number: int, size: tuple[int, int]) -> None:
     scale = np.array(picture.shape[1::-1]) / size[::-1]
-    colour = _PINK if part.cut_off else _BLUE
+    colour = PINK if part.cut_off else BLUE
 
     def placed(points: Array) -> Array:
         return np.asarray((points * (1, -1) + (0, size[0])) * scale)
@@ -46,12 +36,12 @@ def _draw_part(picture: Array, part: TracedPart, number: int, size: tuple[int, i
     for traced in part.loops:
         _stroke(picture, placed(traced.loop.flattened(0.1 / scale[0])), colour, 2)
         for run in _cyclic.runs(traced.edge.uncertain):
-            _stroke(picture, traced.edge.points[run] * scale, _ORANGE, 4, closed=False)
+            _stroke(picture, traced.edge.points[run] * scale, ORANGE, 4, closed=False)
         for x, y in placed(traced.loop.vertices) if isinstance(traced.loop, Contour) else []:
-            cv2.circle(picture, (int(x), int(y)), 2, _WHITE, cv2.FILLED, cv2.LINE_AA)
+            cv2.circle(picture, (int(x), int(y)), 2, WHITE, cv2.FILLED, cv2.LINE_AA)
     outer = part.loops[0].edge.points * scale
     x, y = outer[outer.sum(axis=1).argmin()] - 30
-    _label(picture, f"{number} cut off" if part.cut_off else str(number), x, y, colour)
+    caption(picture, f"{number} cut off" if part.cut_off else str(number), x, y, colour)
 
 
 def overlay(outline: Outline) -> Array:
@@ -61,17 +51,17 @@ def overlay(outline: Outline) -> Array:
     for number, part in enumerate(outline.parts, 1):
         _draw_part(picture, part, number, size)
     if any(traced.edge.uncertain.any() for part in outline.parts for traced in part.loops):
-        _label(picture, "orange: uncertain, not measured on an edge", 0, picture.shape[0], _ORANGE)
+        caption(picture, "orange: uncertain, not measured on an edge", 0, picture.shape[0], ORANGE)
     return picture
 
 
-def error_picture(photo: Array, found: Array, truth: Array, caption: str) -> Array:
+def error_picture(photo: Array, found: Array, truth: Array, title: str) -> Array:
     """The reduced photo, tinted where a mask has too much (orange) or too little (blue)."""
     size = _view_size(photo.shape)
     picture = levelled(resized(photo, size)) * 255
-    for wrong, colour in ((found & ~truth, _ORANGE), (truth & ~found, _BLUE)):
+    for wrong, colour in ((found & ~truth, ORANGE), (truth & ~found, BLUE)):
         share = np.minimum(resized(wrong.astype(np.uint8) * 255, size) / 100, 0.8)[..., None]
         picture = picture + (colour - picture) * share
     picture = picture.astype(np.uint8)
-    _label(picture, "missed", _label(picture, "extra", _label(picture, caption, 0, 0, _WHITE), 0, _ORANGE), 0, _BLUE)
+    caption(picture, "missed", caption(picture, "extra", caption(picture, title, 0, 0, WHITE), 0, ORANGE), 0, BLUE)
     return picture

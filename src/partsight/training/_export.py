@@ -47,8 +47,10 @@ def to_safetensors(network: nn.Module) -> bytes:
     return safetensors.torch.save({name: value.half() if value.ndim > 1 else value for name, value in state.items()})
 
 
-def load_weights(network: nn.Module, weights: bytes) -> None:
+def load_weights(network: nn.Module, weights: bytes, *, skip: str | None = None) -> None:
+    """Layers whose names start with `skip` keep the weights that they have."""
     try:
-        network.load_state_dict(safetensors.torch.load(weights))
+        own = {name: value for name, value in network.state_dict().items() if skip and name.startswith(skip)}
+        network.load_state_dict(safetensors.torch.load(weights) | own)
     except (safetensors.SafetensorError, RuntimeError):
         raise InputError("the weights of the model to start from do not fit its architecture") from None

@@ -1,4 +1,4 @@
-"""Losses for masks. Logits and targets are (n, 1, rows, columns); targets may be fractions."""
+"""Losses. For masks, logits and targets are (n, 1, rows, columns), and targets may be fractions."""
 
 from __future__ import annotations
 
@@ -19,3 +19,16 @@ def boundary_cross_entropy(logits: Tensor, target: Tensor) -> Tensor:
     surroundings = functional.avg_pool2d(functional.avg_pool2d(target, 4), 5, 1, 2, count_include_pad=False)
     weight = 1 + 12 * (functional.interpolate(surroundings, target.shape[2:], mode="bilinear") - target) ** 2
     return functional.binary_cross_entropy_with_logits(logits, target, weight)
+
+
+def class_loss(outputs: list[Tensor], target: Tensor) -> Tensor:
+    """Cross entropy plus each class's Dice loss, which counts a class of 2 % as much as one of 98 %.
+
+    `target` is (n, rows, columns) of class indices, and -1 where there is nothing to learn.
+    """
+    labelled = target >= 0
+    logits, target = outputs[0].permute(1, 0, 2, 3)[:, labelled], target[labelled]
+    log_shares, truth = logits.log_softmax(0), functional.one_hot(target, len(logits)).T.float()
+    shares = log_shares.exp()
+    dice = (2 * (shares * truth).sum(1) + 50) / ((shares + truth).sum(1) + 50)
+    return -3 * (log_shares * truth).sum() / max(1, len(target)) + 1 - dice.mean()

@@ -12,6 +12,10 @@ _HELD_OUT_SHARE = 0.15
 _HELD_OUT_MOST = 200
 
 
+class TooFewGroupsError(InputError):
+    """No group can be held out."""
+
+
 def split_by_group(
     groups: Sequence[str], seed: int, can_score: Callable[[int], bool] = lambda _: True
 ) -> tuple[list[int], list[int]]:
@@ -30,7 +34,7 @@ def split_by_group(
     drawn = (members[name] for name in sorted(members, key=turn) if any(map(can_score, members[name])))
     held, spare = [next(drawn, [])], next(drawn, None)
     if spare is None:
-        raise InputError("training needs photos of at least two different parts (groups): one is held out")
+        raise TooFewGroupsError("training needs photos of at least two different parts (groups): one is held out")
     for following in drawn:  # the last group drawn is always left to train on
         if sum(map(len, held)) + len(spare) > min(_HELD_OUT_SHARE * len(groups), _HELD_OUT_MOST):
             break

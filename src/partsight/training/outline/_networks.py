@@ -8,31 +8,11 @@ from __future__ import annotations
 import timm
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+
+from partsight.training._layers import Merge, conv, doubled
 
 ENCODER = "mobilenetv4_conv_small.e2400_r224_in1k"
 _IMAGENET_MEAN, _IMAGENET_SPREAD = 0.45, 0.226
-
-
-def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, groups: int = 1) -> nn.Sequential:
-    layer = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - stride + 1) // 2, groups=groups, bias=False)
-    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
-
-
-def _doubled(planes: Tensor) -> Tensor:
-    return functional.interpolate(planes, scale_factor=2.0, mode="bilinear")
-
-
-class _Merge(nn.Module):
-    """One decoder step: coarse features, enlarged, joined with finer ones."""
-
-    def __init__(self, coarse: int, fine: int, outputs: int) -> None:
-        super().__init__()
-        self.coarse, self.fine, self.mix = _conv(coarse, outputs, 1), _conv(fine, outputs, 1), _conv(outputs, outputs)
-
-    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
-        mixed: Tensor = self.mix(_doubled(self.coarse(coarse)) + self.fine(fine))
-        return mixed
 
 
 class RoughNetwork(nn.Module):
@@ -48,11 +28,11 @@ class RoughNetwork(nn.Module):
         self.stages = nn.ModuleList(later[:3])
         # The whole frame's summary tells the table, which also shows through holes, from a part.
         self.summary = nn.Sequential(nn.Conv2d(256, 128, 1), nn.ReLU(), nn.Conv2d(128, 128, 1))
-        self.context = _conv(128, 128)
-        self.merges = nn.ModuleList([_Merge(128, 96, 96), _Merge(96, 64, 48), _Merge(48, 32, 24)])
-        self.detail = _conv(4, 16, kernel=4, stride=2)
-        self.narrow = _conv(24, 16, 1)
-        self.head = nn.Sequential(_conv(16, 16), nn.Conv2d(16, 4, 1), nn.PixelShuffle(2))
+        self.context = conv(128, 128)
+        self.merges = nn.ModuleList([Merge(128, 96, 96), Merge(96, 64, 48), Merge(48, 32, 24)])
+        self.detail = conv(4, 16, kernel=4, stride=2)
+        self.narrow = conv(24, 16, 1)
+        self.head = nn.Sequential(conv(16, 16), nn.Conv2d(16, 4, 1), nn.PixelShuffle(2))
         self.coarse_head = nn.Conv2d(48, 1, 1)
 
     def train(self, mode: bool = True) -> RoughNetwork:
@@ -71,7 +51,7 @@ class RoughNetwork(nn.Module):
         sixteenth = self.merges[0](self.context(top + self.summary(summary)), features[2])
         eighth = self.merges[1](sixteenth, features[1])
         quarter = self.merges[2](eighth, features[0])
-        return [self.head(_doubled(self.narrow(quarter)) + self.detail(planes)), self.coarse_head(eighth)]
+        return [self.head(doubled(self.narrow(quarter)) + self.detail(planes)), self.coarse_head(eighth)]
 
 
 class RefinementNetwork(nn.Module):
@@ -79,10 +59,10 @@ class RefinementNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.half_size = nn.Sequential(_conv(6, 16, kernel=4, stride=2), _conv(16, 16))
-        self.quarter = nn.Sequential(_conv(16, 32, stride=2), _conv(32, 32))
-        self.eighth = nn.Sequential(_conv(32, 48, stride=2), _conv(48, 48), _conv(48, 48))
-        self.to_quarter, self.to_half = _Merge(48, 32, 32), _Merge(32, 16, 16)
+        self.half_size = nn.Sequential(conv(6, 16, kernel=4, stride=2), conv(16, 16))
+        self.quarter = nn.Sequential(conv(16, 32, stride=2), conv(32, 32))
+        self.eighth = nn.Sequential(conv(32, 48, stride=2), conv(48, 48), conv(48, 48))
+        self.to_quarter, self.to_half = Merge(48, 32, 32), Merge(32, 16, 16)
         self.head = nn.Sequential(nn.Conv2d(16, 4, 3, padding=1), nn.PixelShuffle(2))
 
     def forward(self, planes: Tensor) -> list[Tensor]:

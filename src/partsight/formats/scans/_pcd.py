@@ -1,0 +1,148 @@
+"""The Point Cloud Library's PCD files, in all three encodings and with the headers from before version 0.7."""
+
+from __future__ import annotations
+
+import io
+import re
+import struct
+from dataclasses import dataclass
+from typing import Any
+
+import lzf
+import numpy as np
+
+from partsight._arrays import Array
+from partsight.cloud import Scan, check_count
+from partsight.errors import InputError
+from partsight.formats.scans._records import (
+    MAX_HEADER_BYTES,
+    BinaryRecords,
+    Lines,
+    Records,
+    TextRecords,
+    count_of,
+    cut_short,
+    row_type,
+)
+from partsight.formats.scans._scan_file import ScanFile, gap_like, scan_of
+
+_TYPES = {f"{kind}{size}" for kind in "iu" for size in "1248"} | {"f4", "f8"}
+_MOST_LZF_GAIN = 88  # three bytes of LZF stand for at most 264
+_MAX_UNPACKED_MB = 2000
+
+
+@dataclass(frozen=True)
+class _Header:
+    text: bytes
+    row: np.dtype[Any]
+    width: int
+    height: int
+    encoding: str
+
+
+def _header(content: bytes) -> _Header:
+    end = re.search(rb"(?im)^[ \t]*DATA[ \t]+(\w+)[ \t\r]*(\n|\Z)", content[:MAX_HEADER_BYTES])
+    if not end:
+        raise InputError("this is not a PCD file, or it is cut short: its header has no DATA line")
+    text = content[: end.end()]
+    entries = {words[0].upper(): words[1:] for line in text.decode("latin-1").split("\n") if (words := line.split())}
+    names = entries.get("FIELDS") or entries.get("COLUMNS") or []
+    kinds, sizes, counts = (
+        entries.get(key, [usual] * len(names)) for key, usual in [("TYPE", "F"), ("SIZE", "4"), ("COUNT", "1")]
+    )
+    if not len(names) == len(kinds) == len(sizes) == len(counts):
+        raise InputError("the header's FIELDS, SIZE, TYPE and COUNT differ in length")
+    types = [kind.lower() + size for kind, size in zip(kinds, sizes, strict=True)]
+    if unknown := sorted(set(types) - _TYPES):
+        raise InputError(f"the header has a TYPE and SIZE that PCD does not know: {unknown[0][:40].upper()}")
+    row = row_type([(n, f"<{t}", count_of(c, "COUNT")) for n, t, c in zip(names, types, counts, strict=True)])
+    stated = {key: count_of(" ".join(entries[key]), key) for key in ("WIDTH", "HEIGHT", "POINTS") if key in entries}
+    if not {"WIDTH", "POINTS"} & set(stated):
+        raise InputError("the header gives neither WIDTH nor POINTS")
+    width, height = (stated["WIDTH"], stated.get("HEIGHT", 1)) if "WIDTH" in stated else (stated["POINTS"], 1)
+    if stated.get("POINTS", width * height) != width * height:
+        raise InputError(f"the header gives {stated['POINTS']:,} points, but a grid of {width} x {height}")
+    return _Header(text, row, width, height, end[1].decode().lower())
+
+
+def _unpacked(body: memoryview, row: np.dtype[Any], count: int) -> BinaryRecords:
+    packed, size = struct.unpack("<II", body[:8]) if len(body) >= 8 else (0, count * row.itemsize)
+    if packed > len(body) - 8 or size > packed * _MOST_LZF_GAIN:
+        raise cut_short(f"{count:,} points", f"{max(0, len(body) - 8):,} bytes of them, packed")
+    if size != count * row.itemsize:
+        raise cut_short(f"{count:,} points", f"{size // row.itemsize:,}")
+    check_count(count)
+    if size > _MAX_UNPACKED_MB * 1_000_000:
+        raise InputError(f"it unpacks to more than the limit of {_MAX_UNPACKED_MB} MB")
+    try:
+        fields = (lzf.decompress(bytes(body[8 : 8 + packed]), size) or b"") if size else b""
+    except ValueError:
+        fields = b""
+    if len(fields) != size:
+        raise InputError("the file is damaged: its compressed points cannot be unpacked")
+    values, offset = np.empty(count, row), 0
+    for name in row.names or ():  # stored field by field
+        values[name] = np.frombuffer(fields, row[name], count, offset)
+        offset += count * row[name].itemsize
+    return BinaryRecords(values)
+
+
+def _packed(rows: bytes, row: np.dtype[Any]) -> bytes:
+    values = np.frombuffer(rows, row)
+    fields = b"".join(values[name].tobytes() for name in row.names or ())
+    packed: bytes = lzf.compress(fields, len(fields) + len(fields) // 16 + 64) if fields else b""
+    return struct.pack("<II", len(packed), len(fields)) + packed
+
+
+def _records(header: _Header, body: memoryview) -> Records:
+    count = header.width * header.height
+    if header.encoding == "binary":
+        return BinaryRecords.read(body, header.row, count)
+    if header.encoding == "binary_compressed":
+        return _unpacked(body, header.row, count)
+    if header.encoding != "ascii":
+        raise InputError(f"its DATA is '{header.encoding[:40]}', and not ascii, binary or binary_compressed")
+    lines = Lines.of(body)
+    lines.check_count(count)
+    check_count(count)
+    return TextRecords.read(lines, header.row)
+
+
+def decode_pcd(content: bytes) -> ScanFile:
+    header = _header(content)
+    records = _records(header, memoryview(content)[len(header.text) :])
+    is_grid = min(header.width, header.height) > 1
+    scan = scan_of(records.values.reshape(header.height, header.width) if is_grid else records.values)
+
+    def file(text: bytes, rows: bytes) -> bytes:
+        return text + (_packed(rows, header.row) if header.encoding == "binary_compressed" else rows)
+
+    def listed(kept: Array) -> bytes:
+        text = re.sub(rb"(?im)^([ \t]*(?:WIDTH|POINTS)[ \t]+)\d+", rb"\g<1>%d" % kept.sum(), header.text)
+        return file(re.sub(rb"(?im)^([ \t]*HEIGHT[ \t]+)\d+", rb"\g<1>1", text), records.selected(kept.ravel()))
+
+    def without(removed: Array) -> bytes:
+        if not scan.organized and scan.valid.all():
+            return listed(~removed)
+        return file(header.text, records.blanked(removed.ravel(), gap_like(records.values, scan.valid, np.nan)))
+
+    return ScanFile(scan, without, lambda: listed(scan.valid), ".pcd")
+
+
+def encode_pcd(scan: Scan) -> bytes:
+    """A compressed PCD of single-precision numbers."""
+    columns = dict(zip("xyz", np.moveaxis(scan.points, -1, 0), strict=True))
+    if scan.normals is not None:
+        columns |= {f"normal_{axis}": scan.normals[..., index] for index, axis in enumerate("xyz")}
+    if scan.intensity is not None:
+        columns["intensity"] = scan.intensity
+    height, width = scan.valid.shape if scan.organized else (1, scan.valid.size)
+    file, each = io.BytesIO(), len(columns)
+    file.write(
+        f"VERSION 0.7\nFIELDS {' '.join(columns)}\nSIZE{' 4' * each}\nTYPE{' F' * each}\nCOUNT{' 1' * each}\n"
+        f"WIDTH {width}\nHEIGHT {height}\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS {width * height}\n"
+        "DATA binary_compressed\n".encode()
+    )
+    rows = np.stack(list(columns.values()), -1).astype("<f4").tobytes()
+    file.write(_packed(rows, row_type([(name, "<f4", 1) for name in columns])))
+    return file.getvalue()

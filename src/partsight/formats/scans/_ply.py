@@ -1,0 +1,155 @@
+"""PLY point clouds, as text and in both byte orders, with Photoneo's and Stanford's grids."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from partsight._arrays import Array
+from partsight.cloud import Scan, check_count
+from partsight.errors import InputError
+from partsight.formats.scans._ply_header import TYPES, Element, Header, read_header
+from partsight.formats.scans._ply_lists import BinaryElement, OtherElement, TextElement, index_property
+from partsight.formats.scans._records import BinaryRecords, Lines, Records, TextRecords
+from partsight.formats.scans._scan_file import ScanFile, gap_like, scan_of
+
+
+@dataclass(frozen=True)
+class _Ply:
+    header: Header
+    vertex: Element
+    parts: list[OtherElement]  # every element in order, the vertices too
+    vertices: Records
+    tail: bytes
+
+    def part(self, name: str) -> OtherElement | None:
+        return next((part for part in self.parts if part.element.name == name), None)
+
+    def lists(self, part: OtherElement) -> tuple[Array, Array]:
+        lengths, numbers = part.lists()
+        if len(numbers) and not 0 <= numbers.min() <= numbers.max() < self.vertex.count:
+            raise InputError(f"'{part.element.name}' names a vertex that the file does not have")
+        return lengths, numbers
+
+    def written(self, rows: bytes, gone: Array, *, renumber: bool, keep_grid: bool = True) -> bytes:
+        """With these rows for the vertices. Whatever used a vertex that is `gone` goes too."""
+        numbers = np.cumsum(~gone) - 1 if renumber else np.arange(len(gone))
+        counts = {self.vertex.lines[0]: int((~gone).sum())} if renumber else {}
+        dropped, bodies = set() if keep_grid else set(self.header.grid_lines()), []
+        for part in self.parts:
+            element = part.element
+            if element is self.vertex:
+                bodies.append(rows)
+            elif element.name == "range_grid" and not keep_grid:
+                dropped |= set(element.lines)
+            elif element.name in ("edge", "tristrips") and element.count:
+                raise InputError(f"it is a model with '{element.name}', and not a scan; export its points alone")
+            elif index_property(element) is None:
+                bodies.append(part.content())
+            else:
+                (lengths, used), drop = self.lists(part), element.name != "range_grid"
+                hit = np.bincount(np.repeat(np.arange(element.count), lengths), gone[used], element.count) > 0
+                bodies.append(part.rewritten(numbers[used].clip(0), hit, drop=drop))
+                counts[element.lines[0]] = element.count - int(hit.sum()) * drop
+        return b"".join([self.header.written(counts, dropped), *bodies, self.tail])
+
+
+def _read(content: bytes) -> _Ply:
+    header = read_header(content)
+    vertex = next((element for element in header.elements if element.name == "vertex"), None)
+    if vertex is None or vertex.has_lists:
+        raise InputError("its vertices hold lists, which scans do not" if vertex else "it has no element 'vertex'")
+    row, rest, parts = vertex.row, memoryview(content)[sum(map(len, header.lines)) :], list[OtherElement]()
+    vertices: Records
+    if header.is_text:
+        lines, first = Lines.of(rest), 0
+        lines.check_count(sum(element.count for element in header.elements if element.properties))
+        check_count(vertex.count)
+        for element in header.elements:
+            own = lines.part(first, first := first + element.count * bool(element.properties))
+            parts.append(TextElement(element, own))
+            if element is vertex:
+                vertices = TextRecords.read(own, row)
+        return _Ply(header, vertex, parts, vertices, b"")
+    for element in header.elements:
+        if element is vertex:
+            vertices = BinaryRecords.read(rest, row, element.count)
+        parts.append(part := BinaryElement.read(rest, element))
+        rest = rest[len(part.body) :]
+    return _Ply(header, vertex, parts, vertices, bytes(rest))
+
+
+def _frame_grid(ply: _Ply) -> tuple[int, int] | None:
+    part = ply.part("phoxi_frame_params")
+    if part is None or part.element.count != 1 or part.element.has_lists or not part.element.properties:
+        return None
+    row = part.element.row
+    frame = (
+        TextRecords.read(part.lines, row)
+        if isinstance(part, TextElement)
+        else BinaryRecords.read(part.content(), row, 1)
+    )
+    sides = [frame.values[name][0] for name in ("frame_height", "frame_width") if name in (row.names or ())]
+    return (int(sides[0]), int(sides[1])) if len(sides) == 2 and np.isfinite(sides).all() else None
+
+
+def _grid(ply: _Ply, cells: int) -> tuple[int, int] | None:
+    """The stated grid, if it has this many cells. A file that leaves its gaps out may still state one."""
+    stated = filter(None, (ply.header.stated_grid(), _frame_grid(ply)))
+    return next((grid for grid in stated if grid[0] * grid[1] == cells and min(grid) > 1), None)
+
+
+def _on_range_grid(ply: _Ply, part: OtherElement, grid: tuple[int, int]) -> ScanFile:
+    check_count(part.element.count)
+    lengths, numbers = ply.lists(part)
+    if lengths.max() > 1:
+        raise InputError("a cell of its range_grid holds several points, and a scan has one for each")
+    filled, cells = lengths.reshape(grid) == 1, np.zeros(grid, ply.vertices.values.dtype)
+    cells[filled] = ply.vertices.values[numbers]
+    scan = scan_of(cells)
+
+    def listed(removed: Array, *, keep_grid: bool) -> bytes:
+        gone = np.zeros(ply.vertex.count, bool)
+        gone[numbers[removed[filled]]] = True
+        return ply.written(ply.vertices.selected(~gone), gone, renumber=True, keep_grid=keep_grid)
+
+    return ScanFile(
+        scan, lambda removed: listed(removed, keep_grid=True), lambda: listed(~scan.valid, keep_grid=False), ".ply"
+    )
+
+
+def decode_ply(content: bytes) -> ScanFile:
+    ply = _read(content)
+    cells = ply.part("range_grid")
+    if cells and index_property(cells.element) is not None and (grid := _grid(ply, cells.element.count)):
+        return _on_range_grid(ply, cells, grid)
+    values, grid = ply.vertices.values, _grid(ply, ply.vertex.count)
+    scan = scan_of(values.reshape(grid) if grid else values)
+
+    def listed(gone: Array, *, keep_grid: bool) -> bytes:
+        return ply.written(ply.vertices.selected(~gone), gone, renumber=True, keep_grid=keep_grid)
+
+    def without(removed: Array) -> bytes:
+        if not scan.organized and scan.valid.all():
+            return listed(removed, keep_grid=True)
+        is_photoneo = _frame_grid(ply) or "photoneo" in " ".join(ply.header.remarks.values()).lower()
+        gap = gap_like(values, scan.valid, 0 if is_photoneo else np.nan)
+        return ply.written(ply.vertices.blanked(removed.ravel(), gap), removed.ravel(), renumber=False)
+
+    return ScanFile(scan, without, lambda: listed(~scan.valid.ravel(), keep_grid=False), ".ply")
+
+
+def encode_ply(scan: Scan, fields: Mapping[str, Array] | None = None, comments: tuple[str, ...] = ()) -> bytes:
+    """A binary PLY of a scan's points with no gaps. Each of `fields` has the shape of `scan.valid`."""
+    columns = dict(zip("xyz", np.moveaxis(scan.points, -1, 0), strict=True)) | dict(fields or {})
+    rows = np.empty(scan.valid.sum(), [(name, column.dtype.newbyteorder("<")) for name, column in columns.items()])
+    lines = ["ply", "format binary_little_endian 1.0"]
+    lines += [f"comment {' '.join(text.split())}".replace("end_header", "end header") for text in comments]
+    lines += [f"element vertex {len(rows)}"]
+    names = {code: name for name, code in TYPES.items()}
+    for name, column in columns.items():
+        rows[name] = column[scan.valid]
+        lines.append(f"property {names[column.dtype.str[1:]]} {name}")
+    return "\n".join([*lines, "end_header\n"]).encode("ascii", "backslashreplace") + rows.tobytes()

@@ -1,0 +1,108 @@
+"""The header of a PLY file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from partsight.errors import InputError
+from partsight.formats.scans._records import MAX_HEADER_BYTES, count_of, row_type
+
+_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
+TYPES = {
+    "char": "i1",
+    "uchar": "u1",
+    "short": "i2",
+    "ushort": "u2",
+    "int": "i4",
+    "uint": "u4",
+    "float": "f4",
+    "double": "f8",
+}
+_ALL_TYPES = TYPES | {np.dtype(code).name: code for code in [*TYPES.values(), "i8", "u8"]}
+_GRID_WORDS = [rf"(?i)\b(?:{names})\s*[=:]?\s*(\d{{1,9}})(?!\d)" for names in ("width|num_cols", "height|num_rows")]
+
+
+@dataclass(frozen=True)
+class Property:
+    name: str
+    type: str
+    length_type: str | None  # only for a list
+
+
+@dataclass(frozen=True)
+class Element:
+    name: str
+    count: int
+    lines: list[int] = field(default_factory=list)  # of the header: its own, and its properties'
+    properties: list[Property] = field(default_factory=list)
+
+    @property
+    def has_lists(self) -> bool:
+        return any(item.length_type for item in self.properties)
+
+    @property
+    def row(self) -> np.dtype[Any]:
+        return row_type([(item.name, item.type, 1) for item in self.properties])
+
+
+@dataclass(frozen=True)
+class Header:
+    lines: list[bytes]
+    is_text: bool
+    elements: list[Element]
+    remarks: dict[int, str]  # comments and obj_info, by line
+
+    def stated_grid(self) -> tuple[int, int] | None:
+        """Rows and columns, as Photoneo and Stanford write them."""
+        width, height = (re.search(words, "\n".join(self.remarks.values())) for words in _GRID_WORDS)
+        return (int(height[1]), int(width[1])) if width and height else None
+
+    def grid_lines(self) -> list[int]:
+        return [index for index, text in self.remarks.items() if any(re.search(words, text) for words in _GRID_WORDS)]
+
+    def written(self, counts: Mapping[int, int], dropped: set[int]) -> bytes:
+        """With other counts on some elements' lines, and without some lines."""
+        return b"".join(
+            re.sub(rb"\d+(?=\s*$)", b"%d" % counts[index], line) if index in counts else line
+            for index, line in enumerate(self.lines)
+            if index not in dropped
+        )
+
+
+def _property(words: list[str], order: str) -> Property:
+    is_list = len(words) == 5 and words[1].lower() == "list"
+    types = [_ALL_TYPES.get(word.lower(), "") for word in words[1 + is_list : -1]]
+    if len(types) != 1 + is_list or not all(types) or (is_list and types[0][0] == "f"):
+        raise InputError(f"the header's line '{' '.join(words)[:80]}' is not a PLY property")
+    return Property(words[-1], order + types[-1], order + types[0] if is_list else None)
+
+
+def read_header(content: bytes) -> Header:
+    start = re.match(rb"(?i)(?:\xef\xbb\xbf)?\s*ply[ \t]*(\r?)\n", content[:100])
+    if not start:
+        raise InputError("this is not a PLY file: it does not start with 'ply'")
+    end = re.search(rb"(?im)^[ \t]*end_header[ \t\r]*(\n|\Z)", content[:MAX_HEADER_BYTES])
+    if not end:
+        raise InputError("the file is cut short, or its header is over 1 MB: there is no end_header")
+    lines: list[bytes] = re.findall(rb"[^\n]*\n|[^\n]+", content[: end.end()])
+    order, elements, remarks = "", list[Element](), {}
+    for index, line in list(enumerate(lines))[start[0].count(b"\n") : -1]:
+        words = [word.decode("latin-1") for word in line.split()]
+        keyword = words[0].lower() if words else "comment"
+        if keyword == "format" and len(words) > 1 and words[1].lower() in _ORDERS and not order:
+            order = _ORDERS[words[1].lower()]
+        elif keyword == "element" and len(words) == 3 and order:
+            elements.append(Element(words[1].lower(), count_of(words[2], f"the number of {words[1][:40]}"), [index]))
+        elif keyword == "property" and elements:
+            elements[-1].properties.append(_property(words, order))
+            elements[-1].lines.append(index)
+        elif keyword in ("comment", "obj_info"):
+            remarks[index] = " ".join(words)
+        else:
+            raise InputError(f"line {index + 1} of the header cannot be read: '{' '.join(words)[:80]}'")
+    return Header(lines, order == "=", elements, remarks)

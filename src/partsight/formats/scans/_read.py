@@ -1,0 +1,74 @@
+"""From a file's suffix to its reader."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from partsight._arrays import Array
+from partsight.cloud import Intrinsics
+from partsight.errors import InputError
+from partsight.formats.files import entry_named, files_in, read_bytes
+from partsight.formats.scans._camera_files import read_intrinsics
+from partsight.formats.scans._depth import decode_depth_image
+from partsight.formats.scans._npy import decode_npy
+from partsight.formats.scans._pcd import decode_pcd
+from partsight.formats.scans._ply import decode_ply
+from partsight.formats.scans._scan_file import ScanFile
+
+MAX_FILE_MB = 2000
+_CLOUDS: dict[str, Callable[[bytes], ScanFile]] = {".ply": decode_ply, ".pcd": decode_pcd}
+_WITH_CAMERA: dict[str, Callable[[bytes, Intrinsics | None], ScanFile]] = {
+    ".npy": decode_npy,
+    ".png": decode_depth_image,
+    ".tif": decode_depth_image,
+    ".tiff": decode_depth_image,
+}
+_COMPANIONS = (".color", ".colour", ".rgb", "_color", "_rgb")  # the photos that depth cameras save beside each frame
+
+
+def intrinsics_for(path: Path, given: Path | None = None) -> Intrinsics | None:
+    """The camera of a file that may be a depth image: the given one, or the one in its folder."""
+    if path.suffix.lower() not in _WITH_CAMERA:
+        return None
+    found = given or entry_named(path.parent, "camera-intrinsics.txt") or entry_named(path.parent, "intrinsics.txt")
+    return read_intrinsics(found) if found else None
+
+
+def decode_scan(content: bytes, suffix: str, intrinsics: Intrinsics | None = None) -> ScanFile:
+    """Decode a scan file's bytes; see `read_scan`."""
+    suffix = suffix.lower()
+    if suffix not in _CLOUDS | _WITH_CAMERA:
+        raise InputError("this is not a PLY, PCD, NumPy or depth image (PNG, TIFF) file; export it as one of those")
+    if not content:
+        raise InputError("the file is empty")
+    file = _CLOUDS[suffix](content) if suffix in _CLOUDS else _WITH_CAMERA[suffix](content, intrinsics)
+
+    def without(removed: Array) -> bytes:
+        return file.without(removed) if removed.any() else content
+
+    return replace(file, without=without)
+
+
+def read_scan(path: str | Path, intrinsics: Path | None = None) -> ScanFile:
+    """Read a PLY, PCD, NumPy or depth image file.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, cut short, past the limits, or a depth image with no intrinsics.
+    """
+    path = Path(path)
+    return decode_scan(read_bytes(path, limit_mb=MAX_FILE_MB), path.suffix, intrinsics_for(path, intrinsics))
+
+
+def scans_in(folder: Path) -> list[Path]:
+    """The scans directly in a folder, by name. Beside point clouds, pictures are textures and not depth images."""
+    found = [
+        path for path in files_in(folder, {*_CLOUDS, *_WITH_CAMERA}) if not path.stem.lower().endswith(_COMPANIONS)
+    ]
+    has_clouds = any(path.suffix.lower() in _CLOUDS for path in found)
+    return [
+        path for path in found if not has_clouds or path.suffix.lower() in (*_CLOUDS, ".npy") or intrinsics_for(path)
+    ]

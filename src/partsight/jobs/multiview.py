@@ -1,0 +1,139 @@
+"""Posed scans of one object to a dataset for training `clean`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from partsight._arrays import Array
+from partsight._captions import BLUE, ORANGE
+from partsight._progress import Progress, silent
+from partsight.cloud import ARTEFACT, CLEAN_CLASSES, GEOMETRY, Scan
+from partsight.errors import InputError, OutputError
+from partsight.formats.files import entry_named, name_key, write_new
+from partsight.formats.photo import encode_png
+from partsight.formats.scan_dataset_writer import ScanDatasetWriter, plain_name
+from partsight.formats.scans import read_pose, read_scan, scans_in
+from partsight.jobs._batch import Failure, Inputs, run_batch
+from partsight.jobs._results import output_folder, printable
+from partsight.scan import GRAY, fit_camera, label_views, preview, required_camera
+from partsight.settings import MultiviewSettings
+
+MAX_VIEWS, MAX_CELLS = 200, 300_000_000
+_LEAST_CONFIRMED, _MOST_CONTRADICTED = 0.05, 0.5
+
+
+@dataclass(frozen=True)
+class LabelledView:
+    source: Path
+    name: str  # in the dataset
+    geometry: int
+    artefact: int
+    unlabelled: int
+
+
+@dataclass(frozen=True)
+class MultiviewResult:
+    folder: Path
+    views: list[LabelledView]
+    failures: list[Failure]
+    tolerance: float  # in footprints
+    pose_scale: float  # the scans' units in one of the poses'
+    poses_inverted: bool
+
+
+@dataclass(frozen=True)
+class _Posed:
+    source: Path
+    scan: Scan
+    pose: Array | None
+
+
+def _read(source: Path, settings: MultiviewSettings) -> _Posed:
+    scan = read_scan(source, settings.intrinsics).scan
+    required_camera(scan)
+    stems = dict.fromkeys([source.stem, re.sub(r"(?i)[._-]depth$", "", source.stem)])
+    poses = (entry_named(source.parent, f"{stem}.pose.txt") for stem in stems)
+    return _Posed(source, scan, read_pose(path) if (path := next(filter(None, poses), None)) else None)
+
+
+def _within_limits(outcomes: Iterator[_Posed | Failure]) -> tuple[list[_Posed], list[Failure]]:
+    views, failures = list[_Posed](), list[Failure]()
+    for outcome in outcomes:
+        if isinstance(outcome, Failure):
+            failures.append(outcome)
+        elif not any(
+            np.array_equal(outcome.scan.points, view.scan.points, equal_nan=True)
+            for view in views
+            if np.array_equal(outcome.scan.valid, view.scan.valid)
+        ):
+            views.append(outcome)  # a copy would confirm every artefact of its original
+        if len(views) > MAX_VIEWS or sum(view.scan.valid.size for view in views) > MAX_CELLS:
+            raise InputError(f"the limit is {MAX_VIEWS} views with {MAX_CELLS:,} grid cells together; give fewer")
+    if any(view.pose is not None for view in views):
+        failures += [
+            Failure(v.source, f"it has no {v.source.stem}.pose.txt, as the others have")
+            for v in views
+            if v.pose is None
+        ]
+        views = [view for view in views if view.pose is not None]
+    return views, failures
+
+
+def _names(group: str, views: list[_Posed]) -> list[str]:
+    names = [f"{group}-{plain_name(printable(view.source.stem))}" for view in views]
+    return names if len(set(map(name_key, names))) == len(names) else [f"{name}-{n}" for n, name in enumerate(names, 1)]
+
+
+def _picture(scan: Scan, labels: Array) -> bytes:
+    classes = np.where(scan.valid, labels + 1, 0)
+    legend = [("no label", BLUE), ("geometry", GRAY), ("artefact", ORANGE)]
+    return encode_png(preview(scan, fit_camera(scan), classes, legend, marked_from=ARTEFACT + 1))
+
+
+def multiview(
+    scans: Inputs, dataset: str | Path, settings: MultiviewSettings | None = None, *, progress: Progress = silent
+) -> MultiviewResult:
+    """Label the artefacts in several views of one object, and add them to a dataset as one group.
+
+    A view that cannot be read, or that does not fit the others, is left out and given as a failure.
+    """
+    settings = settings or MultiviewSettings()
+    views, failures = _within_limits(
+        run_batch(lambda path: _read(path, settings), scans, scans_in, "Reading", progress)
+    )
+    poses = [view.pose for view in views if view.pose is not None] or None
+    try:
+        found = label_views([view.scan for view in views], poses, tolerance=settings.tolerance, progress=progress)
+    except InputError as error:
+        causes = [f"{failure.source}: {failure.reason}" for failure in failures[:1]]
+        causes += ["no NAME.pose.txt was found, so the scans were taken to share one frame"] * (
+            bool(views) and not poses
+        )
+        raise InputError("; ".join([str(error), *causes])) from None
+    group = plain_name(settings.name or printable(views[0].source.absolute().parent.name))
+    folder, done = output_folder(dataset), []
+    writer = ScanDatasetWriter(folder, CLEAN_CLASSES)
+    for view, name, labels in zip(views, _names(group, views), found.labels, strict=True):
+        unlabelled, geometry, artefact = np.bincount(labels[view.scan.valid], minlength=3)[
+            [0, GEOMETRY, ARTEFACT]
+        ].tolist()
+        if geometry < _LEAST_CONFIRMED * np.count_nonzero(view.scan.valid) or artefact > _MOST_CONTRADICTED * (
+            geometry + artefact
+        ):
+            failures.append(
+                Failure(view.source, "the other views hardly overlap it, or contradict most of it; check its pose")
+            )
+            continue
+        try:
+            writer.add(name, view.scan, labels, group=group)
+            write_new(output_folder(folder / "previews") / f"{name}.png", _picture(view.scan, labels))
+        except OutputError as error:
+            raise OutputError(f"{error}; choose another --name or folder") from None
+        done.append(LabelledView(view.source, name, geometry, artefact, unlabelled))
+        progress("Writing", len(done) / len(views), "")
+    return MultiviewResult(folder, done, failures, found.tolerance, found.pose_scale, found.poses_inverted)

@@ -1,0 +1,45 @@
+"""Cleaning, segmenting and labelling 3D scans, over arrays."""
+
+from partsight.cloud import Intrinsics, Scan
+from partsight.scan._camera import Camera, fit_camera
+from partsight.scan._classify import STAGE, artefact_odds, likeliest_classes, preprocessing_of, required_camera, segment
+from partsight.scan._clean import LEAST_POINTS, Cleaning, Method, clean, clean_model, log_odds
+from partsight.scan._fields import Fields, Preprocessing, point_fields
+from partsight.scan._metrics import ClassScores, PointScores, confusion_matrix, point_scores
+from partsight.scan._multiview import ViewLabels, label_views
+from partsight.scan._planes import BRIGHTNESS_AND_HEIGHT, CHANNELS, network_input
+from partsight.scan._preview import GRAY, class_colours, preview
+
+__all__ = [
+    "BRIGHTNESS_AND_HEIGHT",
+    "CHANNELS",
+    "GRAY",
+    "LEAST_POINTS",
+    "STAGE",
+    "Camera",
+    "ClassScores",
+    "Cleaning",
+    "Fields",
+    "Intrinsics",
+    "Method",
+    "PointScores",
+    "Preprocessing",
+    "Scan",
+    "ViewLabels",
+    "artefact_odds",
+    "class_colours",
+    "clean",
+    "clean_model",
+    "confusion_matrix",
+    "fit_camera",
+    "label_views",
+    "likeliest_classes",
+    "log_odds",
+    "network_input",
+    "point_fields",
+    "point_scores",
+    "preprocessing_of",
+    "preview",
+    "required_camera",
+    "segment",
+]

@@ -1,0 +1,86 @@
+"""Which points of a scan are artefacts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from partsight._arrays import Array
+from partsight.cloud import CLEAN_CLASSES, Scan
+from partsight.errors import InputError
+from partsight.models import Model, shipped_model
+from partsight.scan._camera import Camera, fit_camera
+from partsight.scan._classify import artefact_odds, preprocessing_of
+from partsight.scan._fields import point_fields
+from partsight.scan._geometric import strays
+
+LEAST_POINTS = 200
+Method = Literal["network", "geometric", "none"]
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """What `clean` found. The arrays have the shape of `scan.valid`."""
+
+    method: Method
+    removed: Array  # bool
+    mask: Array  # uint8: 0 no point, 1 kept, 2 artefact
+    threshold: float | None  # of the network's score
+    camera: Camera | None
+
+
+def log_odds(score: float) -> float:
+    return float(np.log(score / (1 - score)))
+
+
+def clean_model(model: Model | None) -> Model:
+    model = model or shipped_model("scan")
+    if model.manifest.classes != CLEAN_CLASSES:
+        raise InputError(
+            f"the model's classes are {', '.join(model.manifest.classes)}; use `segment` for it, "
+            "as `clean` needs one trained on geometry and artefact"
+        )
+    return model
+
+
+def clean(scan: Scan, *, model: Model | None = None, threshold: float | None = None, repeat: int = 1) -> Cleaning:
+    """Find a scan's artefacts: by a network on a camera's grid, or else by the spacing of the points.
+
+    After Gajdošech, "Processing of 3D Scans using Machine Learning".
+
+    Parameters
+    ----------
+    model
+        By default the shipped one.
+    threshold
+        The score, between 0 and 1, above which the network removes a point. By default the model's own.
+    repeat
+        How many times the filter runs, each time on what the last one kept.
+
+    Examples
+    --------
+    >>> rows, columns = np.indices((60, 80))
+    >>> points = np.dstack([columns, rows, np.full((60, 80), 500.0)])
+    >>> points[30, 40, 2] -= 50
+    >>> np.argwhere(clean(Scan.of(points)).removed).tolist()
+    [[30, 40]]
+    """
+    model, camera = clean_model(model), fit_camera(scan)
+    threshold = threshold or model.manifest.thresholds["artefact"]
+    method: Method = "none" if scan.valid.sum() < LEAST_POINTS else "network" if camera else "geometric"
+    removed = np.zeros(scan.valid.shape, bool)
+    for turn in range(repeat):
+        left, before = scan.without(removed) if turn else scan, np.count_nonzero(removed)
+        if np.count_nonzero(left.valid) < LEAST_POINTS:
+            break
+        if camera:
+            window, fields = point_fields(left, camera, preprocessing_of(model))
+            removed[window] |= artefact_odds(fields, model) > log_odds(threshold)
+        else:
+            removed[left.valid] = strays(left.points[left.valid])
+        if np.count_nonzero(removed) == before:
+            break
+    mask = scan.valid.view(np.uint8) + removed.view(np.uint8)
+    return Cleaning(method, removed, mask, threshold if method == "network" else None, camera)

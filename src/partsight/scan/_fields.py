@@ -1,0 +1,124 @@
+"""What is known of each point from the whole scan, free of the scan's unit and frame."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import cv2
+import numpy as np
+from pydantic import BaseModel
+
+from partsight._arrays import Array
+from partsight.cloud import Scan
+from partsight.scan._camera import Camera, sample
+
+Window = tuple[slice, slice]
+Fields = dict[str, Array]  # float32 pictures of one size; "depth" is NaN in gaps
+_LINK_FOOTPRINTS = 4
+_USUAL_BEND = 3.0  # footprints; a noisier scanner's depth is counted in larger steps
+_PLANES_TRIED = 400
+
+
+class Preprocessing(BaseModel, frozen=True):
+    """How a scan model's input is made. It is stored with the model."""
+
+    planes: Literal["steps", "neighbourhood"] = "steps"
+    intensity: bool = False
+    ground: bool = False  # the height above the table
+    tile_px: int = 1200
+    halo_px: int = 96
+    needs_intensity: bool = False
+
+
+def occupied(valid: Array) -> Window:
+    """The smallest window around all points."""
+    left, top, width, height = cv2.boundingRect(valid.view(np.uint8))
+    return np.s_[top : top + height, left : left + width]
+
+
+def depth_noise(depth: Array) -> float:
+    """The upper quartile of the depth's second differences along rows, in footprints."""
+    bends = np.abs(np.diff(depth[:: max(1, len(depth) // 100)], 2, axis=1))
+    return float(np.quantile(bends[~np.isnan(bends)], 0.75)) if not np.isnan(bends).all() else 0.0
+
+
+def cluster_sizes(depth: Array) -> Array:
+    """For each point, how many it is joined to by small steps of depth, itself included."""
+    rows, columns = depth.shape
+    links = np.zeros((2 * rows - 1, 2 * columns - 1), bool)  # points, and between them their links
+    links[::2, ::2] = ~np.isnan(depth)
+    links[::2, 1::2] = np.abs(np.diff(depth, axis=1)) < _LINK_FOOTPRINTS
+    links[1::2, ::2] = np.abs(np.diff(depth, axis=0)) < _LINK_FOOTPRINTS
+    clusters = cv2.connectedComponents(links.view(np.uint8), connectivity=4)[1][::2, ::2].astype(np.intp)
+    sizes = np.bincount(clusters.ravel()).astype(np.float32)
+    sizes[0] = 0
+    return np.asarray(sizes.take(clusters))
+
+
+def _ground(scan: Scan, camera: Camera, tolerance: float) -> tuple[Array, Array]:
+    """The upward normal and a point of the plane with the most points on it and the fewest under it."""
+    points = sample(scan, 3000)[1]
+    corners = points[np.random.default_rng(0).integers(len(points), size=(3, _PLANES_TRIED))]
+    normals = np.cross(corners[1] - corners[0], corners[2] - corners[0])
+    lengths = np.linalg.norm(normals, axis=1)
+    normals *= (-np.sign(normals @ camera.forward) / lengths.clip(1e-300))[:, None]
+    heights = normals @ points.T - (normals * corners[0]).sum(axis=1, keepdims=True)
+    scores = (np.abs(heights) < tolerance).sum(axis=1) - (heights < -3 * tolerance).sum(axis=1)
+    height = heights[np.where(normals.any(axis=1), scores, -np.inf).argmax()]
+    for _ in range(3):
+        on_it = points[np.abs(height) <= max(tolerance, np.partition(np.abs(height), 2)[2])]
+        through = on_it.mean(axis=0)
+        normal = np.linalg.svd(on_it - through, full_matrices=False)[2][2]
+        height = (points - through) @ normal
+    return (normal if normal @ camera.forward < 0 else -normal), through
+
+
+def _brightness(intensity: Array, valid: Array) -> Array | None:
+    """The logarithm of the intensity over its median, or None if it is the same everywhere."""
+    intensity = np.where(valid & np.isfinite(intensity), intensity, 0).clip(0, 1e30).astype(np.float32)
+    lit = intensity[intensity > 0]
+    if not len(lit) or lit.min() == lit.max():
+        return None
+    return np.asarray(np.log(intensity / np.median(lit) + 0.02).clip(max=4) * valid, np.float32)
+
+
+def _tangent(points: Array, axis: int) -> Array:
+    """Towards the next point along an axis, from whichever neighbour is nearer."""
+    ahead, behind = np.diff(points, axis=axis, append=np.nan), np.diff(points, axis=axis, prepend=np.nan)
+    lengths = [np.nan_to_num((step**2).sum(axis=2), nan=np.inf) for step in (ahead, behind)]
+    return np.where((lengths[0] <= lengths[1])[..., None], ahead, behind)
+
+
+def unit_normals(points: Array, given: Array | None, camera: Camera) -> Array:
+    """Normals that face the scanner: the file's, or where it has none, from the neighbours on the grid."""
+    with np.errstate(all="ignore"):
+        points = ((points - camera.middle) / camera.footprint).astype(np.float32)
+        normals = np.cross(_tangent(points, 0), _tangent(points, 1))
+        if given is not None:
+            normals = np.where((np.isfinite(given).all(axis=2) & given.any(axis=2))[..., None], given, normals)
+        normals = normals / np.linalg.norm(normals, axis=2, keepdims=True)
+        normals = np.where(np.isfinite(normals).all(axis=2, keepdims=True), normals, -camera.forward)
+    return np.where((normals @ camera.forward > 0)[..., None], -normals, normals).astype(np.float32)
+
+
+def point_fields(scan: Scan, camera: Camera, preprocessing: Preprocessing) -> tuple[Window, Fields]:
+    """The window that the points occupy and the fields in it, which can be turned and mirrored like pictures."""
+    window = occupied(scan.valid)
+    points, valid = scan.points[window], scan.valid[window]
+    depth = camera.depth(points)
+    coarseness = max(1, depth_noise(depth) / _USUAL_BEND)
+    depth /= coarseness
+    fields = {"depth": depth}
+    if preprocessing.planes == "steps":
+        fields["cluster"] = cluster_sizes(depth)
+    else:
+        normals = unit_normals(points, None if scan.normals is None else scan.normals[window], camera)
+        fields |= {f"normal {axis}": np.ascontiguousarray(normals[..., axis]) for axis in range(3)}
+    if preprocessing.intensity and scan.intensity is not None:
+        with np.errstate(all="ignore"):
+            brightness = _brightness(scan.intensity[window], valid)
+        fields |= {} if brightness is None else {"brightness": brightness}
+    if preprocessing.ground:
+        ground = _ground(scan, camera, 2 * coarseness * camera.footprint)
+        fields["height"] = np.where(valid, camera.height(points, *ground) / coarseness, 0)
+    return window, fields

@@ -1,0 +1,115 @@
+"""A network's input, from the fields. Training and inference both use it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import cv2
+import numpy as np
+
+from partsight._arrays import Array
+from partsight.scan._fields import Fields, Preprocessing
+
+STRIDE_PX = 16
+CHANNELS = {"steps": 12, "neighbourhood": 6}
+BRIGHTNESS_AND_HEIGHT = slice(10, 12)  # of the "steps" planes
+_TRUSTED_CLUSTER = 3000
+_THREADED_PIXELS = 200_000
+
+
+def _squash(lengths: Array, into: Array) -> None:
+    """Signed logarithms, so that a fraction of a footprint and a thousand both show. NaN becomes 0."""
+    lengths = cv2.patchNaNs(lengths, 0)
+    size = np.abs(lengths)
+    size += 1
+    np.log(size, out=size)
+    size *= 0.6
+    np.copysign(size, lengths, out=into)
+
+
+def _steps(depth: Array, into: Array) -> None:
+    _squash(np.diff(depth, axis=1), into[0, :, :-1])
+    _squash(np.diff(depth, axis=0), into[1, :-1])
+
+
+def _bumps(depth: Array, valid: Array, into: Array) -> None:
+    total, count = (
+        cv2.boxFilter(part, -1, (3, 3), normalize=False) for part in (cv2.patchNaNs(depth.copy(), 0), valid)
+    )
+    _squash(2 * (depth - total / np.maximum(count, 1)), into)
+
+
+def _offsets(depth: Array, cluster: Array, into: Array) -> None:
+    """Depth less that of the surroundings at two scales. Large clusters count most, as ghosts are small."""
+    weight = np.minimum(cluster, _TRUSTED_CLUSTER)
+    sums = [cv2.patchNaNs(depth * weight, 0), weight]
+    for plane, sigma in zip(into, (0.9, 1.4), strict=True):
+        sums = [cv2.resize(part, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA) for part in sums]
+        total, count = (cv2.GaussianBlur(part, (0, 0), sigma) for part in sums)
+        _squash(depth - cv2.resize(total / np.maximum(count, 1e-12), depth.shape[::-1]), plane)
+
+
+def _company(depth: Array, radius: int, near: Array, behind: Array | None = None) -> None:
+    """Of eight points on a ring: how many are near in space, and how many more lie in front than behind."""
+    rows, columns = depth.shape
+    close, side = np.zeros((2, rows, columns), np.int8)
+    slant, reach = round(radius * 0.7), 1.5 * radius
+    for down, right in ((0, radius), (radius, 0), (slant, slant), (slant, -slant)):
+        here = np.s_[: rows - down, max(0, -right) : columns - max(0, right)]
+        there = np.s_[down:, max(0, right) : columns - max(0, -right)]
+        step = depth[here] - depth[there]
+        ahead, above = (step > reach).view(np.int8), (step >= -reach).view(np.int8)
+        is_close = above - ahead
+        close[here] += is_close
+        close[there] += is_close
+        if behind is not None:
+            sign = ahead - (step < -reach).view(np.int8)
+            side[here] += sign
+            side[there] -= sign
+    np.multiply(close, np.float32(0.25), out=near)
+    if behind is not None:
+        np.multiply(side, np.float32(0.5), out=behind)
+
+
+def _scalars(fields: Fields, into: Array) -> None:
+    np.multiply(np.log(np.minimum(fields["cluster"], 20 * _TRUSTED_CLUSTER) + 1), 0.25, out=into[0])
+    if "brightness" in fields:
+        into[1] = fields["brightness"]
+    if "height" in fields:
+        _squash(fields["height"].copy(), into[2])
+
+
+def padded(fields: Fields, margins: tuple[int, int, int, int]) -> Fields:
+    """With gaps added above, below, left and right."""
+    return {
+        name: cv2.copyMakeBorder(field, *margins, cv2.BORDER_CONSTANT, value=(np.nan if name == "depth" else 0,))
+        for name, field in fields.items()
+    }
+
+
+def network_input(fields: Fields, preprocessing: Preprocessing) -> Array:
+    """(channels, rows, columns) float32, all 0 in gaps. The sides must be multiples of `STRIDE_PX`, and 32 or more."""
+    depth = fields["depth"]
+    planes = np.zeros((CHANNELS[preprocessing.planes], *depth.shape), np.float32)
+    planes[0] = ~np.isnan(depth)
+    if preprocessing.planes == "neighbourhood":
+        planes[1], planes[2] = np.nan_to_num(depth), fields.get("brightness", 0)
+        planes[3:] = [fields[f"normal {axis}"] * planes[0] for axis in range(3)]
+        return planes
+    tasks: list[Callable[[], None]] = [
+        partial(_steps, depth, planes[1:3]),
+        partial(_offsets, depth, fields["cluster"], planes[4:6]),
+        partial(_company, depth, 16, planes[7], planes[8]),
+        partial(_bumps, depth, planes[0], planes[3]),
+        partial(_company, depth, 4, planes[6]),
+        partial(_scalars, fields, planes[9:]),
+    ]
+    if depth.size < _THREADED_PIXELS:
+        for task in tasks:
+            task()
+    else:
+        with ThreadPoolExecutor(max(1, cv2.getNumThreads())) as pool:
+            list(pool.map(lambda task: task(), tasks))
+    return planes

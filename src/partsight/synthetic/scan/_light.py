@@ -1,0 +1,128 @@
+"""The paths by which a projector's stripes reach a camera: straight, and by one reflection off shiny metal."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from partsight._arrays import Array
+from partsight.cloud import Intrinsics
+from partsight.synthetic._noise import Rng, Size, log_uniform, smooth_noise
+from partsight.synthetic.scan._scene import Hits, Scene, dot
+
+
+def _unit(vectors: Array) -> Array:
+    return np.asarray(vectors / np.sqrt(dot(vectors, vectors)).clip(1e-20)[..., None])
+
+
+def _pose(eye: Array, target: Array, right: Array) -> Array:
+    forward = _unit(target - eye)
+    right = _unit(right - forward * (right @ forward))
+    return np.vstack([np.column_stack([right, np.cross(forward, right), forward, eye]), (0, 0, 0, 1)]).astype(
+        np.float32
+    )
+
+
+@dataclass(frozen=True)
+class Rig:
+    """A camera with a projector beside it. Poses lead from each one's frame to the scene's."""
+
+    size: Size
+    intrinsics: Intrinsics
+    camera: Array
+    projector: Array
+
+    @classmethod
+    def aimed(cls, size: Size, target: Array, towards: Array, distance_mm: float, width_mm: float, rng: Rng) -> Rig:
+        """Looking at `target` from the direction `towards`, and seeing `width_mm` there."""
+        focal = (size[0] * size[1]) ** 0.5 * distance_mm / width_mm
+        level = np.cross((0, 0, 1), towards) + rng.normal(0, 0.15, 3)
+        camera = _pose(target + towards * distance_mm, target, level)
+        beside = camera[:3, 3] + camera[:3, 0] * distance_mm * rng.uniform(0.12, 0.5) * rng.choice([-1, 1])
+        intrinsics = Intrinsics(focal, focal, (size[1] - 1) / 2, (size[0] - 1) / 2)
+        return cls(size, intrinsics, camera, _pose(beside, target, camera[:3, 0]))
+
+    def stripe(self, points: Array) -> Array:
+        """Which of the projector's planes of light each point lies in, as a tangent."""
+        seen = (points - self.projector[:3, 3]) @ self.projector[:3, :3]
+        return np.asarray(seen[:, 0] / seen[:, 2].clip(1e-3))
+
+    def triangulated(self, rays: Array, stripes: Array) -> Array:
+        """How far along each ray from the camera it meets a plane of light."""
+        eye, rays = (self.camera[:3, 3] - self.projector[:3, 3]) @ self.projector[:3, :3], rays @ self.projector[:3, :3]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.nan_to_num((stripes * eye[2] - eye[0]) / (rays[:, 0] - stripes * rays[:, 2]), posinf=0, neginf=0)
+
+
+@dataclass(frozen=True)
+class Light:
+    """What reaches each pixel. The paths are the straight one, a reflected view, and reflected light."""
+
+    rays: Array  # (rows, columns, 3) in the camera's frame, unit
+    strengths: Array  # (3, rows, columns)
+    ranges: Array  # (3, rows, columns) mm along the ray that each path's stripe stands for
+    met: Array
+    facing: Array  # the cosine between the ray and the surface's normal
+    lit_facing: Array  # the same for the projector
+    body: Array
+    materials: Array
+
+
+def _smoothed(normals: Array, size: Size) -> Array:
+    """Facets of a round surface blend; sharp edges stay."""
+    blurred = _unit(cv2.GaussianBlur(normals.reshape(*size, 3), (0, 0), 2)).reshape(-1, 3)
+    return np.where((dot(blurred, normals) > 0.99)[:, None], blurred, normals)
+
+
+def _sent_back(materials: Array, normals: Array, to_light: Array, to_eye: Array) -> Array:
+    off_mirror = (1 - dot(normals, _unit(to_light + to_eye))).clip(0) * 2 / materials["roughness"] ** 2
+    glint = materials["mirroring"] * 0.3 / materials["roughness"] / (1 + off_mirror) ** 2
+    return np.asarray((materials["albedo"] + glint) * dot(normals, to_light).clip(0))
+
+
+def _reflected(scene: Scene, hits: Hits, chosen: Array, normals: Array, incoming: Array) -> tuple[Hits, Array]:
+    outgoing = incoming[chosen] - 2 * dot(incoming[chosen], normals[chosen])[:, None] * normals[chosen]
+    return scene.cast(hits.points[chosen] + 0.05 * hits.normals[chosen], outgoing), outgoing
+
+
+def trace_light(rng: Rng, scene: Scene, rig: Rig) -> Light:
+    size, eye, lamp = rig.size, rig.camera[:3, 3], rig.projector[:3, 3]
+    own_rays = _unit(rig.intrinsics.points(np.ones(size)))
+    rays = own_rays.reshape(-1, 3) @ rig.camera[:3, :3].T
+    hits = scene.cast(eye, rays)
+    materials, normals, to_lamp = scene.materials(hits), _smoothed(hits.normals, size), _unit(lamp - hits.points)
+    lit = hits.met & scene.sees(lamp, hits.points)
+    strengths, ranges = np.zeros((3, len(rays)), np.float32), np.tile(hits.distance, (3, 1))
+    strengths[0] = _sent_back(materials, normals, to_lamp, -rays) * lit
+
+    # A rough finish both bends a reflection and blurs its stripes. Any finish mirrors more at a glance.
+    facing, grain_px = -dot(normals, rays), log_uniform(rng, 2, 10)
+    grain = np.stack([smooth_noise(rng, size, grain_px).ravel() for _ in range(3)], -1)
+    bent = _unit(normals + grain * (materials["roughness"] * rng.uniform(0.02, 0.15))[:, None])
+    mirroring = (materials["mirroring"] + 0.5 * (1 - facing) ** 4) * (materials["mirroring"] > 0) * hits.met
+    mirroring /= 1 + (materials["roughness"] / 0.25) ** 2
+
+    shiny = np.flatnonzero(mirroring)
+    second, outgoing = _reflected(scene, hits, shiny, bent, rays)
+    glow = _sent_back(scene.materials(second), second.normals, _unit(lamp - second.points), -outgoing)
+    strengths[1, shiny] = mirroring[shiny] * glow * second.met * scene.sees(lamp, second.points)
+    ranges[1, shiny] = rig.triangulated(rays[shiny], rig.stripe(second.points))
+
+    shiny = np.flatnonzero(mirroring * lit)
+    second, outgoing = _reflected(scene, hits, shiny, bent, -to_lamp)
+    seen, lens = (second.points - eye) @ rig.camera[:3, :3], rig.intrinsics
+    columns, rows = np.rint(seen[:, :2] / seen[:, 2:].clip(1) * lens.fx + (lens.cx, lens.cy)).astype(int).T
+    pixels = np.ravel_multi_index((rows, columns), size, mode="clip")
+    lands = second.met & (np.abs(hits.points[pixels] - second.points).max(axis=1) < 4 * seen[:, 2] / lens.fx)
+    glow = _sent_back(scene.materials(second), second.normals, -outgoing, _unit(eye - second.points))
+    strengths[2, pixels[lands]] = (mirroring[shiny] * glow)[lands]
+    ranges[2, pixels[lands]] = rig.triangulated(rays[pixels[lands]], rig.stripe(hits.points[shiny[lands]]))
+
+    strengths, ranges = strengths.reshape(3, *size), ranges.reshape(3, *size)
+    landed = (strengths[2] > 0).astype(np.float32)  # the reflected rays land unevenly, so they are spread
+    ranges[2] = cv2.blur(ranges[2] * landed, (3, 3)) / cv2.blur(landed, (3, 3)).clip(1e-6)
+    strengths[2] = cv2.blur(strengths[2], (3, 3))
+    per_pixel = (hits.met, facing, dot(normals, to_lamp), hits.body, materials)
+    return Light(own_rays, strengths, ranges, *(values.reshape(size) for values in per_pixel))

@@ -1,0 +1,125 @@
+"""Parts and fixtures on a table, as triangles that rays can be cast at. The table is z = 0, and lengths are in mm."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from embreex import mesh_construction, rtcore_scene
+from manifold3d import Manifold
+from scipy.spatial.transform import Rotation
+
+from partsight._arrays import Array
+from partsight.synthetic._noise import Rng, chance, log_uniform, pick
+from partsight.synthetic.scan._parts import box, fixture, part
+
+ROLES = PART, TABLE, FIXTURE = "part", "table", "fixture"
+FINISHES = MATTE, GLOSSY, MIRROR = "matte", "glossy", "mirror"
+# A finish, and its diffuse and mirror-like reflectance and the spread of the latter in radians.
+_MATERIAL = np.dtype([("finish", "u1"), ("albedo", "f4"), ("mirroring", "f4"), ("roughness", "f4")])
+
+
+@dataclass(frozen=True)
+class Hits:
+    """What rays met. Where `met` is false, the rest means nothing."""
+
+    met: Array
+    distance: Array
+    points: Array
+    normals: Array  # facing the ray
+    body: Array
+
+
+def _material(rng: Rng, shine: float) -> tuple[int, float, float, float]:
+    finish = pick(rng, {MATTE: 1 - shine, GLOSSY: 0.65 * shine, MIRROR: 0.35 * shine})
+    optics = {
+        MATTE: (log_uniform(rng, 0.06, 0.9), 0.0, 1.0),
+        GLOSSY: (log_uniform(rng, 0.02, 0.4), rng.uniform(0.08, 0.5), rng.uniform(0.1, 0.35)),
+        MIRROR: (log_uniform(rng, 0.002, 0.04), rng.uniform(0.5, 0.9), rng.uniform(0.02, 0.1)),
+    }
+    return FINISHES.index(finish), *optics[finish]
+
+
+def _triangles(solids: list[Manifold]) -> Array:
+    meshes = [solid.to_mesh() for solid in solids]
+    return np.concatenate([mesh.vert_properties[:, :3][mesh.tri_verts] for mesh in meshes])
+
+
+def _laid(rng: Rng, triangles: Array, length_mm: float, tumble: float) -> Array:
+    """Scaled, turned, and put on the table at the origin."""
+    turn = (
+        Rotation.from_quat(rng.normal(size=4))
+        if chance(rng, tumble)
+        else Rotation.from_euler("x", pick(rng, {0.0: 4, np.pi / 2: 1}))
+    )
+    corners = triangles.reshape(-1, 3) @ turn.as_matrix().T
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    corners = (corners - [*(low + high)[:2] / 2, low[2]]) * length_mm / (high - low).max()
+    return np.asarray(corners.reshape(-1, 3, 3))
+
+
+def _moved(triangles: Array, angle: float, shift: Array) -> Array:
+    return np.asarray(triangles @ Rotation.from_euler("z", angle).as_matrix().T + shift)
+
+
+def _bodies(rng: Rng, meshes: Sequence[Array], *, orderly: bool) -> list[tuple[str, Array]]:
+    bodies = [(TABLE, _triangles([box((3000, 3000, 5), (0, 0, -5))]))]
+    count, start = pick(rng, {1: 2, 2: 1, 3: 1} if orderly else {1: 4, 2: 2, 4: 2, 7: 1}), rng.uniform(0, 7)
+    is_heap = not orderly and chance(rng, 0.6)
+    for index in range(count):
+        shape = meshes[rng.integers(len(meshes))] if meshes else _triangles(part(rng))
+        shape = _laid(rng, shape, rng.uniform(50, 110) if count > 1 else 120, 0.0 if orderly else 0.4)
+        around = start + 2 * np.pi * index / count
+        shift = np.array([np.cos(around), np.sin(around), 0]) * 80 * (count > 1)
+        shift = rng.uniform((-45, -45, 0), (45, 45, 25)) * (index > 0) if is_heap else shift
+        angle = rng.uniform(0, 7)
+        bodies.append((PART, _moved(shape, angle, shift)))
+        if not is_heap and chance(rng, 0.8 if orderly else 0.3):
+            bodies.append((FIXTURE, _moved(_triangles(fixture(rng, np.ptp(shape[..., 0]))), angle, shift)))
+    return bodies
+
+
+class Scene:
+    """`meshes` are (n, 3, 3) triangles to use as parts. In an `orderly` scene they lie apart, each in one finish."""
+
+    def __init__(self, rng: Rng, meshes: Sequence[Array] = (), *, orderly: bool = False) -> None:
+        bodies = _bodies(rng, meshes, orderly=orderly)
+        self.roles = np.array([ROLES.index(role) for role, _ in bodies], np.uint8)
+        corners = np.concatenate([shape.reshape(-1, 3) for role, shape in bodies if role != TABLE])
+        self.middle, self.width_mm = (corners.min(0) + corners.max(0)) / 2, float(np.ptp(corners, axis=0).max())
+        # Each body has two materials, and waves through space that say where the second shows.
+        shine = 0.67 if orderly else rng.uniform(0.2, 0.9)
+        pairs = [[_material(rng, shine * (0.3 if role == TABLE else 1)), _material(rng, 0.85)] for role, _ in bodies]
+        self._materials = np.array(pairs, _MATERIAL)
+        self._waves = (rng.normal(size=(3, 6)) / [log_uniform(rng, 2, 25) for _ in range(6)]).astype(np.float32)
+        levels = [rng.uniform(0.5, 3) if role == PART and not orderly and chance(rng, 0.7) else 9 for role, _ in bodies]
+        self._levels = np.array(levels, np.float32)
+        self._embree = rtcore_scene.EmbreeScene()
+        for _, shape in bodies:
+            mesh_construction.TriangleMesh(self._embree, np.ascontiguousarray(shape, np.float32))
+
+    def cast(self, origins: Array, directions: Array) -> Hits:
+        """Follow (n, 3) unit directions."""
+        directions = np.ascontiguousarray(directions, np.float32)
+        origins = np.ascontiguousarray(np.broadcast_to(origins, directions.shape), np.float32)
+        found = self._embree.run(origins, directions, output=True)
+        met = found["geomID"] >= 0
+        distance, normals = np.where(met, found["tfar"], 1), np.where(met[:, None], found["Ng"], -directions)
+        normals *= (np.where(dot(normals, directions) > 0, -1, 1) / np.sqrt(dot(normals, normals)).clip(1e-20))[:, None]
+        return Hits(met, distance, origins + directions * distance[:, None], normals, found["geomID"].clip(0))
+
+    def sees(self, eye: Array, points: Array) -> Array:
+        """Whether nothing lies between a place and each point."""
+        rays = (points - eye).astype(np.float32)
+        distances = np.sqrt(dot(rays, rays))
+        origins = np.ascontiguousarray(np.broadcast_to(eye, rays.shape), np.float32)
+        return np.asarray(self._embree.run(origins, rays / distances[:, None], query="DISTANCE") > distances - 0.15)
+
+    def materials(self, hits: Hits) -> Array:
+        second = np.sin(hits.points @ self._waves + np.arange(6, dtype=np.float32)) @ np.ones(6, np.float32)
+        return np.asarray(self._materials.ravel()[2 * hits.body + (second > self._levels[hits.body])])
+
+
+def dot(first: Array, second: Array) -> Array:
+    return np.asarray(np.einsum("...i,...i->...", first, second))

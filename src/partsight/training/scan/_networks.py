@@ -1,0 +1,68 @@
+"""The scan networks. Each takes the planes of `partsight.scan.network_input` and gives logits for each class."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from partsight.scan import BRIGHTNESS_AND_HEIGHT, CHANNELS
+from partsight.training._layers import Merge, conv, doubled
+
+_NEIGHBOURHOOD_PX = 7
+
+
+class UNet(nn.Module):
+    """Four levels, with little work at full size, where a dense scan has millions of points. It reaches 96 pixels."""
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        channels = CHANNELS["steps"]
+        self.levels = nn.ModuleList(
+            [
+                nn.Sequential(conv(channels, 16, kernel=4, stride=2), conv(16, 16)),
+                nn.Sequential(conv(16, 32, stride=2), conv(32, 32)),
+                nn.Sequential(conv(32, 48, stride=2), conv(48, 48)),
+                nn.Sequential(conv(48, 64, stride=2), conv(64, 64)),
+            ]
+        )
+        self.merges = nn.ModuleList([Merge(64, 48, 48), Merge(48, 32, 32), Merge(32, 16, 16)])
+        self.narrow, self.own = nn.Conv2d(16, 8, 1), nn.Conv2d(channels, 8, 1)
+        self.head = nn.Conv2d(8, classes, 1)
+        # A model trained without these planes then ignores them when it is fine-tuned with them.
+        for layer in (self.get_submodule("levels.0.0.0"), self.own):
+            nn.init.zeros_(layer.get_parameter("weight")[:, BRIGHTNESS_AND_HEIGHT])
+
+    def forward(self, planes: Tensor) -> list[Tensor]:
+        features = [planes]
+        for level in self.levels:
+            features.append(level(features[-1]))
+        merged = features.pop()
+        for merge in self.merges:
+            merged = merge(merged, features.pop())
+        return [self.head(functional.relu(doubled(self.narrow(merged)) + self.own(planes)))]
+
+
+class NeighbourhoodClassifier(nn.Module):
+    """Gajdošech's first approach: a perceptron on how far each neighbour's depth, intensity and normal differ.
+
+    The differences go in as logarithms. A missing neighbour differs by more than any that is there.
+    """
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.hidden = nn.Sequential(conv(3 * (_NEIGHBOURHOOD_PX**2 - 1), 64, 1), conv(64, 32, 1))
+        self.head = nn.Conv2d(32, classes, 1)
+
+    def forward(self, planes: Tensor) -> list[Tensor]:
+        reach, side = _NEIGHBOURHOOD_PX // 2, _NEIGHBOURHOOD_PX
+        around = functional.pad(planes.contiguous(), [reach] * 4)
+        features = []
+        for top in range(side):
+            for left in range(side):
+                if not top == left == reach:
+                    other = around[:, :, top : top - side + 1 or None, left : left - side + 1 or None]
+                    apart = (other - planes)[:, 1:]
+                    lengths = torch.cat([apart[:, :2].abs(), apart[:, 2:].square().sum(1, keepdim=True).sqrt()], 1)
+                    features.append(torch.where(other[:, :1] > 0, (lengths + 1).log().clamp(max=4), 5))
+        return [self.head(self.hidden(torch.cat(features, 1)))]
