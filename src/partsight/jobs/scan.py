@@ -131,7 +131,7 @@ def _cleaner(settings: CleanSettings) -> _Job[CleanReport]:
 
     def work(file: ScanFile, suffix: str) -> Work:
         cleaning = clean(file.scan, model=model, threshold=settings.threshold, repeat=settings.repeat)
-        removed, points = np.count_nonzero(cleaning.removed), np.count_nonzero(file.scan.valid)
+        removed, points = int(cleaning.removed.sum()), int(file.scan.valid.sum())
         if removed > _TOO_MUCH_REMOVED * points and not settings.threshold:
             raise InputError(
                 f"{removed / points:.0%} of its points look like artefacts, so the scan is bad or unlike those that "

@@ -10,12 +10,14 @@ from pydantic import BaseModel
 
 from partsight._arrays import Array
 from partsight.cloud import Scan
+from partsight.errors import InputError
 from partsight.scan._camera import Camera, sample
 
 Window = tuple[slice, slice]
 Fields = dict[str, Array]  # float32 pictures of one size; "depth" is NaN in gaps
 _LINK_FOOTPRINTS = 4
 _USUAL_BEND = 3.0  # footprints; a noisier scanner's depth is counted in larger steps
+_WORST_BEND = 100.0
 _PLANES_TRIED = 400
 
 
@@ -106,7 +108,9 @@ def point_fields(scan: Scan, camera: Camera, preprocessing: Preprocessing) -> tu
     window = occupied(scan.valid)
     points, valid = scan.points[window], scan.valid[window]
     depth = camera.depth(points)
-    coarseness = max(1, depth_noise(depth) / _USUAL_BEND)
+    if (bend := depth_noise(depth)) > _WORST_BEND:
+        raise InputError(f"it is too noisy to judge: depths jump by {bend:.0f} times the spacing of the points")
+    coarseness = max(1, bend / _USUAL_BEND)
     depth /= coarseness
     fields = {"depth": depth}
     if preprocessing.planes == "steps":

@@ -41,14 +41,45 @@ def _bumps(depth: Array, valid: Array, into: Array) -> None:
     _squash(2 * (depth - total / np.maximum(count, 1)), into)
 
 
+def _shrunk(picture: Array) -> Array:
+    return cv2.resize(picture, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+
+
+def _local_plane(sums: list[Array], cell_px: int) -> Array:
+    """At each cell's centre, the depth of the plane that fits the cells around it.
+
+    `sums` are each cell's weight, and that times its points' column, row and depth.
+    """
+    weight = sums[0].astype(float) + 1e-20
+    x, y, z = (part / weight for part in sums[1:])
+
+    def around(values: Array) -> Array:
+        return cv2.GaussianBlur(values, (9, 9), 1.4, borderType=cv2.BORDER_CONSTANT)
+
+    share = 1 / around(weight)
+    mean_x, mean_y, mean_z = (around(part.astype(float)) * share for part in sums[1:])
+    stiffness = 0.01 * cell_px**2  # keeps the plane level across a lone line of cells
+    xx, yy = (
+        around(part * own) * share - mean**2 + stiffness
+        for part, own, mean in ((sums[1], x, mean_x), (sums[2], y, mean_y))
+    )
+    xy = around(sums[1] * y) * share - mean_x * mean_y
+    xz, yz = (around(part * z) * share - mean * mean_z for part, mean in ((sums[1], mean_x), (sums[2], mean_y)))
+    rows, columns = ((line + 0.5) * cell_px - 0.5 for line in np.indices(weight.shape, sparse=True))
+    rise = (xz * yy - yz * xy) * (columns - mean_x) + (yz * xx - xz * xy) * (rows - mean_y)
+    return np.asarray(mean_z + rise / (xx * yy - xy**2), np.float32)
+
+
 def _offsets(depth: Array, cluster: Array, into: Array) -> None:
-    """Depth less that of the surroundings at two scales. Large clusters count most, as ghosts are small."""
-    weight = np.minimum(cluster, _TRUSTED_CLUSTER)
-    sums = [cv2.patchNaNs(depth * weight, 0), weight]
-    for plane, sigma in zip(into, (0.9, 1.4), strict=True):
-        sums = [cv2.resize(part, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA) for part in sums]
-        total, count = (cv2.GaussianBlur(part, (0, 0), sigma) for part in sums)
-        _squash(depth - cv2.resize(total / np.maximum(count, 1e-12), depth.shape[::-1]), plane)
+    """Depth less that of the surrounding surface, at two scales. Large clusters count most, as ghosts are small.
+
+    The surface is a plane, so a true fragment that continues a slope has no offset.
+    """
+    weight, (rows, columns) = np.minimum(cluster, _TRUSTED_CLUSTER), np.indices(depth.shape, np.float32, sparse=True)
+    sums = [weight, weight * columns, weight * rows, cv2.patchNaNs(weight * depth, 0)]
+    for plane, cell_px in zip(into, (4, 16), strict=True):
+        sums = [_shrunk(part) for part in sums]
+        _squash(depth - cv2.resize(_local_plane(sums, cell_px), depth.shape[::-1]), plane)
 
 
 def _company(depth: Array, radius: int, near: Array, behind: Array | None = None) -> None:

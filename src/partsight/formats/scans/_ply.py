@@ -72,6 +72,8 @@ def _read(content: bytes) -> _Ply:
             parts.append(TextElement(element, own))
             if element is vertex:
                 vertices = TextRecords.read(own, row)
+            elif len(own):
+                TextElement(element, own.part(len(own) - 1, len(own))).check()  # a file may stop inside its last line
         return _Ply(header, vertex, parts, vertices, b"")
     for element in header.elements:
         if element is vertex:

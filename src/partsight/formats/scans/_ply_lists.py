@@ -111,6 +111,13 @@ class TextElement:
     def content(self) -> bytes:
         return self.lines.content()
 
+    def check(self) -> None:
+        words, at = self.content().split(), 0
+        for item in self.element.properties:
+            at += 1 + (int(words[at][:18]) if item.length_type and at < len(words) and words[at].isdigit() else 0)
+        if at > len(words):
+            raise cut_short(f"{at} numbers in the last line of '{self.element.name}'", str(len(words)))
+
     def _rows(self) -> list[tuple[bytes, list[bytes], slice]]:
         """Each line, its words, and those of them that are its list of vertices."""
         rows, before = [], self.element.properties[: index_property(self.element)]

@@ -72,7 +72,10 @@ def with_grid(scan: Scan) -> Scan:
         return scan
     sides = range(max(_LEAST_GRID_SIDE, int(count**0.5 / 3)), min(count // _LEAST_GRID_SIDE, int(count**0.5 * 3)) + 1)
     steps = {width: _step(scan.points, width) for width in sides if count % width == 0}
-    if not steps or not min(steps.values()) < 4 * _step(scan.points, 1) < np.inf:
+    # In a shuffled list all widths are alike, and in a scan the wrong ones lead much further away.
+    if not steps or not min(steps.values()) < min(
+        4 * _step(scan.points, 1), _step(scan.points, _LEAST_GRID_SIDE // 2) / 3
+    ):
         return scan
     width = min(steps, key=steps.__getitem__)
     intensity, normals = (

@@ -102,7 +102,7 @@ def trace_light(rng: Rng, scene: Scene, rig: Rig) -> Light:
     grain = np.stack([smooth_noise(rng, size, grain_px).ravel() for _ in range(3)], -1)
     bent = _unit(normals + grain * (materials["roughness"] * rng.uniform(0.02, 0.15))[:, None])
     mirroring = (materials["mirroring"] + 0.5 * (1 - facing) ** 4) * (materials["mirroring"] > 0) * hits.met
-    mirroring /= 1 + (materials["roughness"] / 0.25) ** 2
+    mirroring *= log_uniform(rng, 0.1, 1) / (1 + (materials["roughness"] / 0.25) ** 2)  # scanners reject some of it
 
     shiny = np.flatnonzero(mirroring)
     second, outgoing = _reflected(scene, hits, shiny, bent, rays)

@@ -176,7 +176,7 @@ _KINDS: dict[Callable[[Rng], list[Manifold]], float] = {
     _turned: 2,
     _gear: 1,
     _fins: 1,
-    _board: 2,
+    _board: 3,
     _sheet: 2,
     _wires: 1,
     _casting: 1.5,

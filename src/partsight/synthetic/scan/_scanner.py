@@ -49,13 +49,14 @@ def virtual_scans(
         ranges, intensity, kinds = measure(rng, light, rig.intrinsics.fx, subject, textured=views == 1)
         points = light.rays * ranges[..., None]
         if is_close_up and chance(rng, 0.7):  # the table is often cut away, by height, before a scan is cleaned
-            cut = (points @ rig.camera[2, :3] + rig.camera[2, 3] < 1) | (~subject & (kinds == 1))
+            cut = (points @ rig.camera[2, :3] + rig.camera[2, 3] < 1) | (~subject & (kinds <= 1))
             if ((kinds > 0) & ~cut).mean() > 0.05:
                 points[cut], kinds[cut] = np.nan, 0
+        has_point = ~np.isnan(points[..., 2])
         found = {
             "artefacts": kinds.clip(max=2),
             "kinds": kinds,
             "objects": (roles + 1) * (kinds == 1),
-            "materials": (light.materials["finish"] + 1) * (kinds > 0) * light.met,
+            "materials": (light.materials["finish"] + 1) * has_point * light.met,
         }
-        yield VirtualScan(Scan(points, np.where(kinds > 0, intensity, 0)), found[labels].astype(np.uint8), rig)
+        yield VirtualScan(Scan(points, np.where(has_point, intensity, 0)), found[labels].astype(np.uint8), rig)

@@ -16,7 +16,8 @@ from partsight.synthetic.scan._light import Light
 
 KINDS = ["geometry", "flying pixel", "ghost", "decoding jump", "speckle", "grazing noise"]
 _GEOMETRY, _FLYING, _GHOST, _JUMP, _SPECKLE, _GRAZING = range(1, len(KINDS) + 1)
-_TOLERANCE_FOOTPRINTS, _TOLERANCE_NOISES = 2.5, 5
+_TOLERANCE_FOOTPRINTS, _TOLERANCE_NOISES = 2.0, 4.5
+_SURELY_ON = 0.6  # of the tolerance; a point between the two is neither right nor wrong, and gets no label
 _AROUND = np.ones((3, 3), np.uint8)
 
 
@@ -63,12 +64,14 @@ def _decoded(rng: Rng, light: Light, depths: Array, subject: Array, recess: Arra
     """The strongest path names the stripe. A rival weakens the signal and makes the depth ripple."""
     size = subject.shape
     typical = np.quantile(light.strengths.max(axis=0)[subject], 0.7) if subject.any() else 1
-    least = max(typical, 0.01) * log_uniform(rng, 0.02, 0.3)
+    least = max(typical, 0.02) * log_uniform(rng, 0.015, 0.25)
     strengths = (
         light.strengths / least * np.exp(np.stack([_mottle(rng, size, 2, 7) for _ in range(3)]) * rng.uniform(0.1, 0.5))
     )
     strengths[0] *= 1 - _patches(rng, size, log_uniform(rng, 0.005, 0.3)) * rng.uniform(0.6, 1)  # oil, soot, dark paint
     strengths[0] *= log_uniform(rng, 0.05, 1) ** recess  # stray light washes the stripes out
+    # A reflection often squeezes the stripes until the camera cannot resolve them.
+    strengths[1:] /= 1 + (np.hypot(*np.gradient(depths[1:], axis=(1, 2))) / log_uniform(rng, 1, 5)) ** 2
     winner, (_, rival, best) = strengths.argmax(axis=0), np.sort(strengths, axis=0)
     others = np.where(winner == 0, 1 + (strengths[2] > strengths[1]), 0)
     depth, rival_depth = (np.take_along_axis(depths, path[None], 0)[0] for path in (winner, others))
@@ -88,7 +91,7 @@ def _decoded(rng: Rng, light: Light, depths: Array, subject: Array, recess: Arra
 def _add_scatter(rng: Rng, reading: _Reading, light: Light, recess: Array) -> None:
     """Light that has bounced many times bends a faint surface, and where there is none gives rags of a false one."""
     size = reading.depth.shape
-    strength = np.maximum(_patches(rng, size, rng.uniform(0.05, 0.6)), recess * rng.uniform(0.3, 1.2)) * light.met
+    strength = np.maximum(_patches(rng, size, log_uniform(rng, 0.02, 0.5)), recess * rng.uniform(0.3, 1.2)) * light.met
     offset = smooth_noise(rng, size, log_uniform(rng, 8, 50)) + rng.uniform(0, 1.2)
     offset += _mottle(rng, size, 2, 8) * log_uniform(rng, 0.02, 0.4)
     faintness = (1 - cv2.GaussianBlur(reading.valid.astype(np.float32), (0, 0), rng.uniform(3, 8)) * 1.6).clip(0)
@@ -105,7 +108,7 @@ def _add_jumps(rng: Rng, reading: _Reading) -> None:
     """A misread code moves a patch by whole periods of the stripes."""
     size = reading.depth.shape
     odds = _mottle(rng, size, 2, 14) + 1.5 / reading.signal.clip(1) + 0.8 * _patches(rng, size, 0.2)
-    count, patches = cv2.connectedComponents((odds > rng.uniform(2.7, 4.5)).view(np.uint8))
+    count, patches = cv2.connectedComponents((odds > rng.uniform(2.9, 4.6)).view(np.uint8))
     periods = rng.choice([-4, -2, -1, -1, 1, 1, 2, 4], count) * log_uniform(rng, 8, 120) * (np.arange(count) > 0)
     reading.shift(periods[patches], _JUMP)
 
@@ -136,7 +139,7 @@ def _add_speckle(rng: Rng, reading: _Reading, truth: Array, subject: Array) -> N
     """In the dark, noise now and then passes for a code."""
     size = truth.shape
     odds = _mottle(rng, size, 1.5, 7) + rng.uniform(0.5, 1.5) * _patches(rng, size, 0.15)
-    islands = (odds > rng.uniform(2.0, 3.8)) & ~reading.valid
+    islands = (odds > rng.uniform(2.2, 4)) & ~reading.valid
     count, numbers = cv2.connectedComponents(islands.view(np.uint8))
     middle = np.median(truth[subject]) if subject.any() else 0
     offsets = rng.laplace(0, log_uniform(rng, 15, 300), count)[numbers] + _mottle(rng, size, 1, 5) * log_uniform(
@@ -147,13 +150,19 @@ def _add_speckle(rng: Rng, reading: _Reading, truth: Array, subject: Array) -> N
     reading.valid |= islands
 
 
+def _smooth_as_vendors_do(rng: Rng, reading: _Reading) -> None:
+    """This makes false surfaces as smooth as true ones."""
+    apart = np.where(reading.valid, reading.depth, reading.depth.max() + 100).astype(np.float32)
+    reading.depth = np.where(reading.valid, cv2.bilateralFilter(apart, 3, rng.uniform(1, 4), 1), reading.depth)
+
+
 def _filter_as_vendors_do(rng: Rng, reading: _Reading) -> None:
     if chance(rng, 0.8):  # points at steep steps go, which leaves islands with a moat around them
         steepest = log_uniform(rng, 4, 20)
         depth = np.where(reading.valid, reading.depth, np.nan)
         for axis in (0, 1):
             reading.valid &= ~(np.abs(np.diff(depth, axis=axis, append=np.nan)) > steepest)
-    if chance(rng, 0.5):
+    if chance(rng, 0.35):
         _, numbers, stats, _ = cv2.connectedComponentsWithStats(reading.valid.view(np.uint8), connectivity=4)
         reading.valid &= stats[:, cv2.CC_STAT_AREA][numbers] > log_uniform(rng, 1, 12)
 
@@ -167,7 +176,7 @@ def _distance_off(depth: Array, truth: Array, light: Light) -> Array:
 
 
 def measure(rng: Rng, light: Light, focal_px: float, subject: Array, *, textured: bool) -> tuple[Array, Array, Array]:
-    """Each pixel's range in mm (NaN in gaps), its intensity, and its kind, from 1 up as in `KINDS` (0 in gaps).
+    """Each pixel's range in mm (NaN in gaps), its intensity, and its kind, from 1 up as in `KINDS` (0 for no label).
 
     A point is an artefact only if it ended up off the true surface. `subject` marks what the exposure is set for.
     """
@@ -184,13 +193,19 @@ def measure(rng: Rng, light: Light, focal_px: float, subject: Array, *, textured
     _add_flying_pixels(rng, reading)
     _add_noise(rng, reading, light, noise)
     _add_speckle(rng, reading, truth, subject)
+    if chance(rng, 0.5):
+        _smooth_as_vendors_do(rng, reading)
     if chance(rng, 0.15):  # consumer depth cameras round to coarse steps
         step = log_uniform(rng, 0.5, 6)
         reading.depth, noise = np.rint(reading.depth / step) * step, max(noise, step / 4)
     _filter_as_vendors_do(rng, reading)
-    is_off = _distance_off(reading.depth, truth, light) > max(_TOLERANCE_FOOTPRINTS, _TOLERANCE_NOISES * noise)
+    off = _distance_off(reading.depth, truth, light) / max(_TOLERANCE_FOOTPRINTS, _TOLERANCE_NOISES * noise)
     valid = reading.valid & (np.abs(reading.depth) < focal_px)
     intensity = cv2.GaussianBlur(light.strengths.sum(axis=0), (0, 0), 0.6) + 0.002
     intensity = (intensity * np.exp(0.06 * smooth_noise(rng, size, 1))).clip(max=3) * log_uniform(rng, 100, 1000)
     measured = np.where(valid, reference * np.exp((reading.depth / focal_px).clip(-1, 1)), np.nan).astype(np.float32)
-    return measured, intensity, (np.where(is_off, reading.cause, _GEOMETRY) * valid).astype(np.uint8)
+    return (
+        measured,
+        intensity,
+        (np.where(off > 1, reading.cause, _GEOMETRY * (off < _SURELY_ON)) * valid).astype(np.uint8),
+    )

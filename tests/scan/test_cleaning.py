@@ -1,0 +1,181 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scan_helpers import FOCAL, bumpy_depth, from_depth, spoiled_points, turned
+
+from partsight.models import occupied_tiles, shipped_model
+from partsight.scan import (
+    Preprocessing,
+    Scan,
+    artefact_odds,
+    clean,
+    confusion_matrix,
+    fit_camera,
+    point_fields,
+    point_scores,
+)
+from partsight.scan._fields import cluster_sizes, unit_normals
+from partsight.synthetic.scan import virtual_scans
+
+
+@pytest.fixture(scope="module")
+def shiny():
+    return next(virtual_scans(np.random.default_rng([77, 3]), 352))
+
+
+@given(st.integers(0, 999), st.sampled_from([1e-3, 1, 25.4]))
+def test_camera_is_found_in_any_frame_and_unit(seed, unit):
+    depth = bumpy_depth()
+    points = turned(from_depth(depth), seed) * unit
+    camera = fit_camera(Scan.of(points))
+    assert camera.footprint / unit == pytest.approx(depth.mean() / FOCAL, rel=0.01)
+    assert camera.project(points[[5, 100], [9, 150]]) == pytest.approx(np.array([[9, 5], [150, 100]]), abs=0.1)
+    block_height = np.diff(camera.depth(points[50, 139:141]))[0]
+    assert block_height == pytest.approx(FOCAL * np.log(depth[50, 140] / depth[50, 139]), rel=0.02)
+
+
+def test_height_map_with_parallel_rays():
+    rows, columns = np.indices((120, 160))
+    camera = fit_camera(Scan.of(np.dstack([columns * 0.1, rows * 0.1, bumpy_depth() / 5])))
+    assert camera.footprint == pytest.approx(0.1, rel=0.01)
+    assert camera.forward == pytest.approx([0, 0, 1], abs=0.01)
+
+
+def test_grid_that_no_camera_explains_is_cleaned_by_geometry():
+    points = np.random.default_rng(0).permutation(from_depth(bumpy_depth()).reshape(-1, 3)).reshape(120, 160, 3)
+    assert clean(Scan.of(points)).method == "geometric"
+
+
+def test_clusters_part_at_steps_in_depth():
+    depth = np.array([[0, 1, 50, np.nan], [2, np.nan, 51, 99]], np.float32)
+    assert cluster_sizes(depth).tolist() == [[3, 3, 2, 0], [3, 0, 2, 1]]
+
+
+def test_normals_are_computed_where_missing_and_face_the_scanner():
+    scan = Scan.of(from_depth(bumpy_depth(noise_mm=0)))
+    given_normals = np.zeros((120, 160, 3), np.float32)
+    given_normals[0, 0] = (0, 0, 2)
+    normals = unit_normals(scan.points, given_normals, fit_camera(scan))
+    table = np.cross(scan.points[115, 5] - scan.points[105, 5], scan.points[110, 10] - scan.points[110, 0])
+    assert normals[0, 0].tolist() == [0, 0, -1]
+    assert normals[110, 5] == pytest.approx(table / np.linalg.norm(table), abs=0.01)
+
+
+def test_height_is_measured_from_the_table():
+    scan = Scan.of(turned(from_depth(bumpy_depth())))
+    height = point_fields(scan, fit_camera(scan), Preprocessing(ground=True))[1]["height"]
+    assert np.abs(height[100:]).max() < 1
+    assert height[40:70, 110:130].mean() == pytest.approx(12 * np.cos(np.arctan(0.253)) / 0.5, abs=1)
+
+
+def test_far_points_go_and_the_surface_stays():
+    points, false = spoiled_points()
+    cleaning = clean(Scan.of(points))
+    assert cleaning.method == "network"
+    assert cleaning.removed[false].all()
+    assert cleaning.removed[~false].mean() < 0.002
+    assert np.array_equal(cleaning.mask, np.isfinite(points[..., 0]) * (1 + cleaning.removed))
+
+
+@pytest.mark.parametrize("noise_mm", [0, 0.1, 0.5, 2])
+def test_sound_scan_of_any_noise_loses_almost_nothing(noise_mm):
+    assert clean(Scan.of(from_depth(bumpy_depth(noise_mm=noise_mm)))).removed.mean() < 0.003
+
+
+def test_thin_wire_above_the_table_stays():
+    depth = bumpy_depth()
+    depth[95:98] -= 20
+    assert clean(Scan.of(from_depth(depth))).removed[95:98].mean() < 0.05
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda points: points / 1000,
+        np.nan_to_num,
+        turned,
+        lambda points: turned(np.nan_to_num(points)),
+        lambda points: turned(points) + 5e6,
+        lambda points: np.pad(points, ((0, 37), (0, 200), (0, 0))),
+    ],
+    ids=["metres", "zero gaps", "world frame", "moved zero gaps", "site coordinates", "larger grid"],
+)
+def test_same_scan_in_another_form_gives_the_same_mask(shiny, form):
+    first = clean(Scan.of(shiny.scan.points)).mask
+    second = clean(Scan.of(form(shiny.scan.points.astype(float)))).mask[: first.shape[0], : first.shape[1]]
+    assert (first == 2).sum() > 200
+    assert np.array_equal(first == 0, second == 0)
+    assert (first != second).sum() <= 0.01 * (first == 2).sum()
+
+
+def test_tiles_leave_no_seam(shiny):
+    whole = shipped_model("scan")
+    small = whole.manifest.model_copy(update={"preprocessing": whole.manifest.preprocessing | {"tile_px": 112}})
+    fields = point_fields(shiny.scan, fit_camera(shiny.scan), Preprocessing())[1]
+    assert artefact_odds(fields, replace(whole, manifest=small)) == pytest.approx(
+        artefact_odds(fields, whole), abs=1e-3
+    )
+
+
+@given(st.lists(st.tuples(st.integers(0, 639), st.integers(0, 1599)), max_size=12))
+def test_tiles_hold_each_point_once_and_skip_empty_space(places):
+    wanted, times = np.zeros((640, 1600), bool), np.zeros((640, 1600), int)
+    for place in places:
+        wanted[place] = True
+    for core, _ in occupied_tiles(wanted, tile_px=512, halo_px=32, stride_px=16):
+        times[core] += 1
+    assert (times[wanted] == 1).all()
+    assert times.sum() <= len(places) * 160**2
+
+
+def test_repeating_and_a_lower_threshold_only_remove_more(shiny):
+    once = clean(shiny.scan).removed
+    for more in (clean(shiny.scan, repeat=2).removed, clean(shiny.scan, threshold=0.2).removed):
+        assert more[once].all()
+        assert more.sum() > once.sum()
+
+
+def test_shipped_model_on_unseen_virtual_scans():
+    made = [next(virtual_scans(np.random.default_rng([78, index]), 352)) for index in range(12)]
+    matrix = sum(confusion_matrix(clean(one.scan).mask, one.labels, 2) for one in made)
+    scores = point_scores(matrix, ["geometry", "artefact"]).positive
+    assert scores["artefact"].f1 > 0.55
+    assert scores["geometry"].recall > 0.985
+
+
+def test_list_of_points_loses_its_strays():
+    points, false = spoiled_points()
+    valid = np.isfinite(points[..., 0])
+    for copies in (1, 3):
+        cleaning = clean(Scan.of(np.tile(turned(points[valid]), (copies, 1))))
+        assert cleaning.method == "geometric"
+        assert np.array_equal(cleaning.removed, np.tile(false[valid], copies))
+
+
+def test_list_that_thins_out_with_distance_stays_whole():
+    radii, angles = np.meshgrid(1.05 ** np.arange(90), np.arange(0, 2 * np.pi, 0.05))
+    floor = np.column_stack([(radii * np.cos(angles)).ravel(), (radii * np.sin(angles)).ravel(), np.ones(radii.size)])
+    assert not clean(Scan.of(floor)).removed.any()
+
+
+def test_too_few_points_are_not_judged():
+    cleaning = clean(Scan.of(spoiled_points()[0][:12, :12]))
+    assert (cleaning.method, cleaning.removed.any()) == ("none", False)
+
+
+@pytest.mark.parametrize("shape", [(120, 160, 3), (-1, 3)])
+def test_absurd_coordinates_are_removed(shape):
+    points = from_depth(bumpy_depth()).astype("f4")
+    points[7, 9], points[70, 20] = 3e38, -3e38
+    removed = clean(Scan.of(points.reshape(shape))).removed.reshape(120, 160)
+    assert removed[[7, 70], [9, 20]].all()
+    assert removed.sum() < 30
+
+
+def test_scores_of_the_papers_matrix():
+    geometry = point_scores(np.array([[18508, 53], [112, 166]]), ["geometry", "artefact"]).positive["geometry"]
+    figures = [geometry.precision, geometry.recall, geometry.selectivity, geometry.balanced_accuracy, geometry.npv]
+    assert figures == pytest.approx([0.994, 0.997, 0.597, 0.797, 0.758], abs=0.001)

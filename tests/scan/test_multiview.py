@@ -1,0 +1,80 @@
+import shutil
+
+import numpy as np
+import pytest
+
+import partsight
+from partsight.formats.dataset import read_scan_dataset
+from partsight.scan import Scan, confusion_matrix, label_views
+from partsight.synthetic.scan import virtual_scans
+
+
+@pytest.fixture(scope="module")
+def views():
+    return list(virtual_scans(np.random.default_rng([5, 1]), 200, views=8))
+
+
+def matrix(labels, views):
+    return sum(confusion_matrix(found, view.labels, 2) for found, view in zip(labels, views, strict=True))
+
+
+def test_contradicted_points_are_the_true_artefacts(views):
+    labels = label_views([view.scan for view in views], [view.rig.camera for view in views]).labels
+    (kept, lost), (missed, caught) = matrix(labels, views)
+    assert lost < 0.002 * kept
+    assert caught > 0.9 * (caught + lost)
+    assert caught > 0.4 * (caught + missed)
+    assert kept > 0.7 * sum((view.labels == 1).sum() for view in views)
+
+
+def test_poses_in_metres_inverted_or_already_applied_give_the_same(views):
+    scans, poses = [view.scan for view in views], np.array([view.rig.camera for view in views], float)
+    expected = label_views(scans, poses).labels
+    in_metres = np.linalg.inv(poses)
+    in_metres[:, :3, 3] /= 1000
+    found = label_views(scans, in_metres)
+    assert (found.pose_scale, found.poses_inverted) == (1000, True)
+    moved = [Scan.of(scan.points @ pose[:3, :3].T + pose[:3, 3]) for scan, pose in zip(scans, poses, strict=True)]
+    for labels in (found.labels, label_views(moved).labels):
+        assert np.mean(np.array(labels) != expected) < 0.001
+
+
+@pytest.fixture
+def posed(tmp_path):
+    return (
+        partsight.synth_scan(tmp_path / "=part", partsight.SynthScanSettings(count=1, seed=5, size=160, views=6))
+        / "scans"
+    )
+
+
+def test_views_become_one_group_of_a_dataset(tmp_path, posed):
+    for name in ("=first", "second", "second"):
+        result = partsight.multiview(posed, tmp_path / "set", partsight.MultiviewSettings(name=name))
+    items, classes = read_scan_dataset(tmp_path / "set")
+    assert ([item.group for item in items], classes) == (["first"] * 6 + ["second"] * 6, ["geometry", "artefact"])
+    assert (items[0].read([1, 2])[1] == 2).sum() == result.views[0].artefact > 0
+
+
+def test_view_with_a_wrong_pose_is_left_out(tmp_path, posed):
+    path = sorted(posed.glob("*.pose.txt"))[2]
+    pose = np.loadtxt(path)
+    pose[2, 3] += 30
+    np.savetxt(path, pose)
+    result = partsight.multiview(posed, tmp_path / "set")
+    assert [failure.source.stem for failure in result.failures] == ["scene-5-00000-view-03"]
+    assert len(result.views) == 5
+
+
+def test_copy_of_a_view_does_not_confirm_it(tmp_path, posed):
+    before = partsight.multiview(posed, tmp_path / "a").views
+    for suffix in (".pcd", ".pose.txt"):
+        shutil.copy(posed / f"scene-5-00000-view-01{suffix}", posed / f"z{suffix}")
+    assert partsight.multiview(posed, tmp_path / "b").views == before
+
+
+def test_views_without_their_poses_are_refused(tmp_path, posed):
+    for path in posed.glob("*.pose.txt"):
+        path.unlink()
+    with pytest.raises(partsight.InputError, match="pose"):
+        partsight.multiview(posed, tmp_path / "set")
+    assert not (tmp_path / "set").exists()

@@ -1,0 +1,137 @@
+import itertools
+
+import numpy as np
+import pytest
+import torch
+import trimesh
+from helpers import save
+from scan_helpers import bumpy_depth, from_depth
+
+import partsight
+from partsight import InputError, SegmentSettings, TrainScanSettings, train_scan
+from partsight.models import load_model, shipped_model
+from partsight.scan import Preprocessing, Scan, segment
+from partsight.training import _loop
+from partsight.training._export import load_weights
+from partsight.training._losses import class_loss
+from partsight.training.scan import _train
+from partsight.training.scan._batches import Batches, Example
+from partsight.training.scan._networks import UNet
+from partsight.training.scan._threshold import THRESHOLDS, best_threshold, tally
+
+
+@pytest.fixture
+def steps(monkeypatch):
+    """Train for a set number of steps, so that nothing depends on the machine's speed."""
+
+    def set_count(count):
+        ticks = itertools.count()
+        monkeypatch.setattr(_loop, "time", type("Clock", (), {"monotonic": staticmethod(lambda: next(ticks) / 100)}))
+        monkeypatch.setattr(
+            _train, "fit", lambda stages, deadline, **rest: _loop.fit(stages, deadline=count / 100, **rest)
+        )
+
+    return set_count
+
+
+def dataset(folder, painted=False, count=3):
+    """Objects on a table, or else stripes of paint that only the intensity shows."""
+    table = 300 + 0.12 * np.arange(120)[:, None] - 0.04 * np.arange(160)
+    (folder / "scans").mkdir(parents=True)
+    for seed in range(count):
+        stripes = (np.indices((120, 160))[seed % 2] + 7 * seed) // 20 % 3 == 0
+        points = np.dstack([from_depth(bumpy_depth(seed=seed)), np.where(stripes, 20, 200)])
+        np.save(folder / f"scans/{seed}.npy", points)
+        save(
+            folder / f"masks/{seed}.png", 1 + (stripes if painted else bumpy_depth(noise_mm=0) < table - 1).astype("u1")
+        )
+    (folder / "classes.txt").write_text("bare\npainted\n" if painted else "table\nobject\n")
+    return folder
+
+
+def test_learns_objects_and_segments_with_them(tmp_path, steps):
+    steps(60)
+    manifest = train_scan(dataset(tmp_path / "set"), tmp_path / "m.model")
+    assert manifest.validation["scores"]["mean_iou"] > 0.95
+    np.save(tmp_path / "new.npy", from_depth(bumpy_depth(seed=9)))
+    result = partsight.segment_scan(tmp_path / "new.npy", tmp_path / "out", SegmentSettings(model=tmp_path / "m.model"))
+    assert result.report.classes["object"] == pytest.approx(50 * 40 + np.pi * 30**2, rel=0.03)
+    cloud = trimesh.load(result.folder / "labelled.ply")
+    assert (cloud.metadata["_ply_raw"]["vertex"]["data"]["label"] == 2).sum() == result.report.classes["object"]
+    with pytest.raises(InputError, match="use `segment`"):
+        partsight.clean_scan(
+            tmp_path / "new.npy", tmp_path / "out", partsight.CleanSettings(model=tmp_path / "m.model")
+        )
+    with pytest.raises(InputError, match="organized"):
+        segment(Scan.of(np.eye(3)), load_model(tmp_path / "m.model"))
+
+
+def test_model_that_relies_on_intensity_refuses_a_scan_without(tmp_path, steps):
+    steps(90)
+    manifest = train_scan(dataset(tmp_path / "set", painted=True), tmp_path / "m.model", TrainScanSettings(fresh=True))
+    assert manifest.validation["scores"]["mean_iou"] > 0.8
+    with pytest.raises(InputError, match="no intensity"):
+        segment(Scan.of(from_depth(bumpy_depth())), load_model(tmp_path / "m.model"))
+
+
+def test_neighbourhood_classifier_learns_lone_points(tmp_path, steps):
+    (tmp_path / "scans").mkdir()
+    (tmp_path / "classes.txt").write_text("geometry\nartefact\n")
+    for seed in range(2):
+        false = np.random.default_rng(seed).random((120, 160)) < 0.02
+        np.save(tmp_path / f"scans/{seed}.npy", from_depth(bumpy_depth(seed=seed) + 30 * false))
+        save(tmp_path / f"masks/{seed}.png", 1 + false.astype("u1"))
+    steps(80)
+    manifest = train_scan(tmp_path, tmp_path / "m.model", TrainScanSettings(architecture="neighbourhood"))
+    assert manifest.validation["scores"]["positive"]["artefact"]["f1"] > 0.9
+    result = partsight.clean_scan(
+        tmp_path / "scans/1.npy", tmp_path / "out", partsight.CleanSettings(model=tmp_path / "m.model")
+    )
+    assert result.report.removed == pytest.approx(false.sum(), rel=0.1)
+
+
+def test_one_part_is_trained_on_and_gets_no_score(tmp_path, steps):
+    steps(2)
+    (dataset(tmp_path) / "labels.csv").write_text("Scan;Group\n0;a\n1.npy;A\n2;a\n")
+    manifest = train_scan(tmp_path, tmp_path / "m.model")
+    assert (manifest.training["scans"], manifest.validation["scores"]) == (3, None)
+
+
+def test_mask_with_too_many_classes_is_named(tmp_path):
+    save(dataset(tmp_path) / "masks/1.png", np.full((120, 160), 255, "u1"))
+    with pytest.raises(InputError, match=r"1\.png.*255"):
+        train_scan(tmp_path, tmp_path / "m.model")
+
+
+def test_shipped_weights_match_the_shipped_graph():
+    network, planes = UNet(2).eval(), np.random.default_rng(0).random((1, 12, 32, 48), np.float32)
+    load_weights(network, shipped_model("scan").weights["classify"])
+    with torch.no_grad():
+        assert network(torch.from_numpy(planes))[0].numpy() == pytest.approx(
+            shipped_model("scan").run("classify", planes), abs=0.1
+        )
+
+
+def test_crops_keep_labels_on_their_points():
+    depth = bumpy_depth()
+    false = np.random.default_rng(0).random(depth.shape) < 0.01
+    example = Example.of(None, Scan.of(from_depth(depth + 40 * false)), 1 + false.astype("u1"), Preprocessing(), 2)
+    batches = Batches([None], lambda _: example, Preprocessing(), np.random.default_rng(0))
+    planes, targets = batches.draw(20, 64)
+    assert np.array_equal(planes[..., 0] > 0, targets >= 0)
+    assert planes[..., 3][targets == 1].min() > 1
+
+
+def test_missing_a_rare_class_costs_much():
+    target = (torch.arange(10_000) < 200).long().reshape(1, 100, 100)
+    nothing_found = torch.tensor([4.0, 0]).reshape(1, 2, 1, 1).expand(1, 2, 100, 100)
+    assert class_loss([nothing_found], target) > 0.6
+    assert class_loss([nothing_found], torch.full_like(target, -1)) == 0
+
+
+def test_threshold_spares_geometry_before_it_seeks_f1():
+    scores = np.repeat([0.1, 0.705, 0.605, 0.905], [9700, 300, 2000, 500])
+    matrices = tally(np.log(scores / (1 - scores)), np.repeat([1, 1, 2, 2], [9700, 300, 2000, 500]))
+    index = best_threshold(matrices)
+    assert 0.705 < THRESHOLDS[index] < 0.905
+    assert matrices[index].tolist() == [[10_000, 0], [2000, 500]]
