@@ -1,37 +1,16 @@
 """Start-up time, a 4 MP photo in a warm process, and a 100 MP photo against decoding alone. Needs a Unix."""
 
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
+from _measure import PARTSIGHT, median_seconds, peak_megabytes, run
 from _parts import bangle, link, photograph
 
 from partsight.outline import trace
-
-# A child starts with its parent's peak, so a small process in between does the measuring.
-PEAK = (
-    "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN)[2])"
-)
-PARTSIGHT = [sys.executable, "-m", "partsight"]
-
-
-def median_seconds(actions):
-    times = []
-    for action in actions:
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
-
-
-def run(*command):
-    return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True).stdout
 
 
 def main():
@@ -50,8 +29,7 @@ def main():
         )
         command = [*PARTSIGHT, "outline", path, "--px-per-mm", 80, "--height", 5, "-o"]
         whole = median_seconds([partial(run, *command, Path(scratch) / str(index)) for index in range(3)])
-        peak = int(run(sys.executable, "-c", PEAK, *command, Path(scratch) / "peak").split()[-1])
-    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
+        megabytes = peak_megabytes(*command, Path(scratch) / "peak")
     result = f"{whole:.1f} s, {whole / decode:.1f} times decoding, {megabytes:.0f} MB"
     print(f"| 100 MP PNG to all files, whole process | {result} |")
 

@@ -2,6 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+
+def pixel_indices(picture: Array) -> tuple[Array, Array]:
+    """A column of row numbers and a row of column numbers, as float32, which broadcast to the picture."""
+    return np.arange(picture.shape[0], dtype=np.float32)[:, None], np.arange(picture.shape[1], dtype=np.float32)[None]

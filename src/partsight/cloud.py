@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from partsight._arrays import Array
+from partsight._arrays import Array, pixel_indices
 from partsight.errors import InputError
 
 MAX_POINTS = 40_000_000
@@ -88,6 +88,6 @@ class Intrinsics:
 
     def points(self, depth: Array) -> Array:
         """(rows, columns, 3) float32 in the camera's frame, for a picture of distances along its axis."""
-        rows, columns = np.indices(depth.shape, np.float32, sparse=True)
+        rows, columns = pixel_indices(depth)
         depth = depth.astype(np.float32)
         return np.dstack([(columns - self.cx) / self.fx * depth, (rows - self.cy) / self.fy * depth, depth])

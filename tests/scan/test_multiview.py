@@ -39,6 +39,13 @@ def test_poses_in_metres_inverted_or_already_applied_give_the_same(views):
         assert np.mean(np.array(labels) != expected) < 0.001
 
 
+def test_drifting_poses_do_not_turn_true_surfaces_into_artefacts(views):
+    poses = np.array([view.rig.camera for view in views], float)
+    poses[:, :3, 3] += np.random.default_rng(0).normal(0, 2, (8, 3))
+    (kept, lost), _ = matrix(label_views([view.scan for view in views], poses).labels, views)
+    assert lost < 0.005 * kept
+
+
 @pytest.fixture
 def posed(tmp_path):
     return (
@@ -58,7 +65,7 @@ def test_views_become_one_group_of_a_dataset(tmp_path, posed):
 def test_view_with_a_wrong_pose_is_left_out(tmp_path, posed):
     path = sorted(posed.glob("*.pose.txt"))[2]
     pose = np.loadtxt(path)
-    pose[2, 3] += 30
+    pose[2, 3] += 150
     np.savetxt(path, pose)
     result = partsight.multiview(posed, tmp_path / "set")
     assert [failure.source.stem for failure in result.failures] == ["scene-5-00000-view-03"]

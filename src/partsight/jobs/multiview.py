@@ -12,7 +12,7 @@ import numpy as np
 from partsight._arrays import Array
 from partsight._captions import BLUE, ORANGE
 from partsight._progress import Progress, silent
-from partsight.cloud import ARTEFACT, CLEAN_CLASSES, GEOMETRY, Scan
+from partsight.cloud import ARTEFACT, CLEAN_CLASSES, Scan
 from partsight.errors import InputError, OutputError
 from partsight.formats.files import entry_named, name_key, write_new
 from partsight.formats.photo import encode_png
@@ -24,7 +24,6 @@ from partsight.scan import GRAY, fit_camera, label_views, preview, required_came
 from partsight.settings import MultiviewSettings
 
 MAX_VIEWS, MAX_CELLS = 200, 300_000_000
-_LEAST_CONFIRMED, _MOST_CONTRADICTED = 0.05, 0.5
 
 
 @dataclass(frozen=True)
@@ -61,17 +60,18 @@ def _read(source: Path, settings: MultiviewSettings) -> _Posed:
     return _Posed(source, scan, read_pose(path) if (path := next(filter(None, poses), None)) else None)
 
 
+def _is_copy(scan: Scan, other: Scan) -> bool:
+    """A copy would confirm every artefact of its original."""
+    return np.array_equal(scan.valid, other.valid) and np.array_equal(scan.points, other.points, equal_nan=True)
+
+
 def _within_limits(outcomes: Iterator[_Posed | Failure]) -> tuple[list[_Posed], list[Failure]]:
     views, failures = list[_Posed](), list[Failure]()
     for outcome in outcomes:
         if isinstance(outcome, Failure):
             failures.append(outcome)
-        elif not any(
-            np.array_equal(outcome.scan.points, view.scan.points, equal_nan=True)
-            for view in views
-            if np.array_equal(outcome.scan.valid, view.scan.valid)
-        ):
-            views.append(outcome)  # a copy would confirm every artefact of its original
+        elif not any(_is_copy(outcome.scan, view.scan) for view in views):
+            views.append(outcome)
         if len(views) > MAX_VIEWS or sum(view.scan.valid.size for view in views) > MAX_CELLS:
             raise InputError(f"the limit is {MAX_VIEWS} views with {MAX_CELLS:,} grid cells together; give fewer")
     if any(view.pose is not None for view in views):
@@ -118,15 +118,11 @@ def multiview(
     group = plain_name(settings.name or printable(views[0].source.absolute().parent.name))
     folder, done = output_folder(dataset), []
     writer = ScanDatasetWriter(folder, CLEAN_CLASSES)
-    for view, name, labels in zip(views, _names(group, views), found.labels, strict=True):
-        unlabelled, geometry, artefact = np.bincount(labels[view.scan.valid], minlength=3)[
-            [0, GEOMETRY, ARTEFACT]
-        ].tolist()
-        if geometry < _LEAST_CONFIRMED * np.count_nonzero(view.scan.valid) or artefact > _MOST_CONTRADICTED * (
-            geometry + artefact
-        ):
+    for view, name, labels, fits in zip(views, _names(group, views), found.labels, found.fits, strict=True):
+        unlabelled, geometry, artefact = np.bincount(labels[view.scan.valid], minlength=3).tolist()
+        if not fits:
             failures.append(
-                Failure(view.source, "the other views hardly overlap it, or contradict most of it; check its pose")
+                Failure(view.source, "the other views hardly overlap it, or contradict much of it; check its pose")
             )
             continue
         try:

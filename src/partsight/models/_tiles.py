@@ -51,12 +51,8 @@ def occupied_tiles(wanted: Array, *, tile_px: int, halo_px: int, stride_px: int)
     result is that of one run on the whole picture. A window is halved while it is longer than `tile_px`, or while that
     leaves less to compute.
     """
-    cells = (
-        wanted.reshape(-1, stride_px, wanted.shape[1])
-        .any(axis=1)
-        .reshape(-1, wanted.shape[1] // stride_px, stride_px)
-        .any(axis=2)
-    )
+    cells = np.asarray(wanted.reshape(-1, stride_px, wanted.shape[1]).any(axis=1))
+    cells = np.asarray(cells.reshape(len(cells), -1, stride_px).any(axis=2))
     halo = -(-halo_px // stride_px)
 
     def seen(box: Array) -> Array:

@@ -84,12 +84,11 @@ def _colour_vote(picture: Array, rough: Array) -> Array:
     """
     colours = cv2.transform(cv2.convertScaleAbs(picture, alpha=255), _TO_COLOUR_BINS)
     brightness, red, blue = cv2.split(np.minimum(colours, _BRIGHTNESS_BINS - 1))
-    bins = (brightness.astype(np.uint16) * _HUE_BINS + np.minimum(red, _HUE_BINS - 1)) * _HUE_BINS + np.minimum(
-        blue, _HUE_BINS - 1
-    )
+    bins: Array = (brightness.astype(np.uint16) * _HUE_BINS + np.minimum(red, _HUE_BINS - 1)) * _HUE_BINS
+    bins += np.minimum(blue, _HUE_BINS - 1)
     shares = []
     for side in (rough[::3, ::3], 1 - rough[::3, ::3]):
-        counts = np.bincount(bins[::3, ::3].ravel(), side.ravel() ** 3, _BRIGHTNESS_BINS * _HUE_BINS**2)
+        counts: Array = np.bincount(bins[::3, ::3].ravel(), side.ravel() ** 3, _BRIGHTNESS_BINS * _HUE_BINS**2)
         counts = cv2.GaussianBlur(counts.reshape(_BRIGHTNESS_BINS, -1), (1, 5), 0)
         shares.append(counts.ravel() / (counts.sum() + 1) + 1e-5)
     return np.asarray((shares[0] / (shares[0] + shares[1])).astype(np.float32)[bins])

@@ -97,7 +97,9 @@ def unit_normals(points: Array, given: Array | None, camera: Camera) -> Array:
         points = ((points - camera.middle) / camera.footprint).astype(np.float32)
         normals = np.cross(_tangent(points, 0), _tangent(points, 1))
         if given is not None:
-            normals = np.where((np.isfinite(given).all(axis=2) & given.any(axis=2))[..., None], given, normals)
+            normals = np.where(
+                np.isfinite(given).all(axis=2, keepdims=True) & given.any(axis=2, keepdims=True), given, normals
+            )
         normals = normals / np.linalg.norm(normals, axis=2, keepdims=True)
         normals = np.where(np.isfinite(normals).all(axis=2, keepdims=True), normals, -camera.forward)
     return np.where((normals @ camera.forward > 0)[..., None], -normals, normals).astype(np.float32)

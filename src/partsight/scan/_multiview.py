@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -13,54 +12,37 @@ from partsight._arrays import Array
 from partsight._progress import Progress, silent
 from partsight.cloud import ARTEFACT, GEOMETRY, Scan
 from partsight.errors import InputError
-from partsight.scan._camera import Camera, sample
 from partsight.scan._classify import required_camera
+from partsight.scan._fields import Preprocessing, point_fields
+from partsight.scan._views import SAME_SURFACE, View, moves_between, poses_as_they_fit
 
 LEAST_VIEWS = 3
 _PARTNERS = 12  # each view is compared with those that overlap it most
-_SAME_SURFACE = 15  # footprints, while the views' match is still being measured
+_LEAST_CONFIRMED, _MOST_CONTRADICTED = 0.05, 0.3
+_MISMATCH = "the views do not match each other; check their poses, and that they show the same object"
 _LEAST_TOLERANCE, _TOLERANCE_MISFITS = 3.0, 5
-_POSE_SCALES = (1.0, 1000.0, 0.001)  # poses are often in metres when points are in mm
 
 
 @dataclass(frozen=True)
 class ViewLabels:
     labels: list[Array]  # for each view, uint8: 0 no point or no other view tells, 1 geometry, 2 artefact
-    tolerance: float  # in footprints
+    fits: list[bool]  # whether each view matches the others well enough for its labels to be trusted
+    tolerance: float  # the median, in footprints
     pose_scale: float  # the scans' units in one of the poses'
     poses_inverted: bool
 
 
 @dataclass(frozen=True)
-class _View:
-    scan: Scan
-    camera: Camera
+class _Link:
+    """From one view to a partner."""
 
-    @cached_property
-    def depth(self) -> Array:
-        return self.camera.depth(self.scan.points)
+    partner: int
+    move: Array
+    tolerance: float
 
-    @cached_property
-    def some_points(self) -> Array:
-        return sample(self.scan, 1500)[1]
-
-    def look(self, points: Array, move: Array) -> tuple[Array, Array, Array]:
-        """Which of another view's points fall on this grid after a (4, 4) move, their flat cells, and their depths."""
-        rows, columns = self.depth.shape
-        with np.errstate(over="ignore", invalid="ignore"):
-            points = points @ move[:3, :3].T.astype(points.dtype) + move[:3, 3].astype(points.dtype)
-            x, y = np.rint(self.camera.project(points)).T
-        inside = np.flatnonzero((x >= 0) & (x < columns) & (y >= 0) & (y < rows))
-        return (
-            inside,
-            y[inside].astype(np.intp) * columns + x[inside].astype(np.intp),
-            self.camera.depth(points[inside]),
-        )
-
-    def misfits(self, other: _View, move: Array) -> Array:
-        _, cells, depths = self.look(other.some_points, move)
-        apart = np.abs(depths - self.depth.ravel()[cells])
-        return np.asarray(apart[apart < _SAME_SURFACE])
+    @property
+    def slack_px(self) -> int:
+        return max(1, min(20, round(self.tolerance / 3)))
 
 
 def _square(radius: int) -> Array:
@@ -71,50 +53,62 @@ def _nearest(depth: Array, radius: int) -> Array:
     return cv2.erode(np.nan_to_num(depth, nan=np.inf), _square(radius))
 
 
-def _moves(poses: Array) -> Array:
-    """[to, from]: from one view's frame to another's."""
-    return np.asarray(np.linalg.inv(poses)[:, None] @ poses)
+def _links(views: Sequence[View], moves: Array, tolerance: float | None) -> list[list[_Link]]:
+    """Each view's partners. A pair that matches less well than the rest gets a wider tolerance."""
+    pairs = []
+    for index, view in enumerate(views):
+        overlaps = {j: len(other.misfits(view, moves[j, index])) for j, other in enumerate(views) if j != index}
+        for j in sorted(overlaps, key=overlaps.__getitem__, reverse=True)[:_PARTNERS]:
+            move = views[j].aligned(view, moves[j, index])
+            pairs.append((index, j, move, views[j].misfits(view, move)))
+    pooled = np.concatenate([misfits for *_, misfits in pairs])
+    # Surfaces that merely cross are apart by any distance alike, so the median is half the range.
+    if len(pooled) < 50 * len(views) or np.median(pooled) > SAME_SURFACE / 3:
+        raise InputError(_MISMATCH)
+    links, usual = [list[_Link]() for _ in views], float(np.median(pooled))
+    for index, j, move, misfits in pairs:
+        misfit = max(usual, float(np.median(misfits))) if len(misfits) >= 20 else 2 * usual
+        if misfit <= SAME_SURFACE / 3:
+            links[index].append(_Link(j, move, tolerance or max(_LEAST_TOLERANCE, _TOLERANCE_MISFITS * misfit)))
+    return links
 
 
-def _read_as_fits(views: Sequence[_View], poses: Array) -> tuple[Array, float, bool]:
-    """The poses in the unit and the direction in which the views match best."""
-    readings, step = [], -(-len(views) // 8)
-    for inverted in (False, True):
-        for scale in _POSE_SCALES:
-            scaled = np.linalg.inv(poses) if inverted else poses.copy()
-            scaled[:, :3, 3] *= scale
-            moves = _moves(scaled)
-            pairs = [(to, (to + ahead) % len(views)) for to in range(0, len(views), step) for ahead in (1, 2)]
-            match = sum((1 / (1 + views[to].misfits(views[of], moves[to, of]))).sum() for to, of in pairs)
-            readings.append((match, -len(readings), scaled, scale, inverted))
-    return max(readings, key=lambda reading: reading[:2])[2:]
-
-
-def _agreement(points: Array, other: _View, move: Array, tolerance: float) -> Array:
+def _agreement(points: Array, other: View, link: _Link) -> Array:
     """Whether the other view has a point at each of these."""
-    inside, cells, depths = other.look(points, move)
+    inside, cells, depths = other.look(points, link.move)
     choices = (other.depth, _nearest(other.depth, 1), -_nearest(-other.depth, 1))
     agrees = np.zeros(len(points), bool)
-    agrees[inside] = np.any([np.abs(depths - choice.ravel()[cells]) < tolerance for choice in choices], axis=0)
+    agrees[inside] = np.any([np.abs(depths - choice.ravel()[cells]) < link.tolerance for choice in choices], axis=0)
     return agrees
 
 
-def _seen_through(points: Array, other: _View, sure: Array, move: Array, tolerance: float, slack_px: int) -> Array:
+def _seen_through(points: Array, other: View, sure: Array, link: _Link) -> Array:
     """Whether the other view sees a true surface behind each point, and nothing at the point."""
-    inside, cells, depths = other.look(points, move)
-    is_clear = sure & (cv2.blur(other.scan.valid.astype(np.float32), _square(slack_px).shape) > 0.7)
+    inside, cells, depths = other.look(points, link.move)
+    is_clear = sure & (cv2.blur(other.scan.valid.astype(np.float32), _square(link.slack_px).shape) > 0.7)
     through = np.zeros(len(points), bool)
-    through[inside] = is_clear.ravel()[cells] & (depths + tolerance < _nearest(other.depth, slack_px).ravel()[cells])
+    through[inside] = is_clear.ravel()[cells] & (
+        depths + link.tolerance < _nearest(other.depth, link.slack_px).ravel()[cells]
+    )
     return through
 
 
-def _behind_surface(view: _View, surface: Array, move: Array, tolerance: float, slack_px: int) -> Array:
+def _behind_surface(view: View, surface: Array, link: _Link) -> Array:
     """Whether each point could only be seen through a true surface of another view, as a mirror's ghost is."""
-    _, cells, depths = view.look(surface, move)
+    _, cells, depths = view.look(surface, np.linalg.inv(link.move))
     front = np.full(view.depth.shape, np.inf, np.float32)
     np.minimum.at(front.ravel(), cells, depths)
     front = np.where(np.isinf(front), cv2.erode(front, _square(1)), front)
-    return np.asarray((view.depth > cv2.dilate(front, _square(slack_px + 1)) + tolerance)[view.scan.valid])
+    return np.asarray((view.depth > cv2.dilate(front, _square(link.slack_px + 1)) + link.tolerance)[view.scan.valid])
+
+
+def _fits(view: View, labels: Array) -> bool:
+    """A wrong pose may still lay table on table, so the large surfaces that stand on it must agree too."""
+    window, fields = point_fields(view.scan, view.camera, Preprocessing(ground=True))
+    standing = labels[window][(fields["cluster"] >= 300) & (np.abs(fields["height"]) > 5)]
+    return bool(np.mean(labels[view.scan.valid] == GEOMETRY) >= _LEAST_CONFIRMED) and all(
+        np.sum(part == ARTEFACT) <= _MOST_CONTRADICTED * np.count_nonzero(part) + 100 for part in (labels, standing)
+    )
 
 
 def label_views(
@@ -134,39 +128,29 @@ def label_views(
     poses
         A (4, 4) matrix for each scan, into a common frame. Without them, the scans are already in one.
     tolerance
-        In footprints. By default five times the views' median misfit, and at least three.
+        In footprints. By default five times each pair's median misfit, and at least three.
     """
     if len(scans) < LEAST_VIEWS:
         raise InputError(f"it takes {LEAST_VIEWS} or more views to outvote a point, and there are {len(scans)}")
-    views, count = [_View(scan, required_camera(scan)) for scan in scans], len(scans)
-    fitted, scale, inverted = _read_as_fits(views, np.array([np.eye(4)] * count if poses is None else poses, float))
-    moves, partners, misfits = _moves(fitted), [], []
-    for index, view in enumerate(views):
-        apart = {other: views[other].misfits(view, moves[other, index]) for other in range(count) if other != index}
-        partners.append(sorted(apart, key=lambda other: -len(apart[other]))[:_PARTNERS])
-        misfits += [apart[other] for other in partners[-1]]
-    pooled = np.concatenate(misfits)
-    # Surfaces that merely cross are apart by any distance alike, so the median is half the range.
-    if len(pooled) < 50 * count or np.median(pooled) > _SAME_SURFACE / 3:
-        raise InputError("the views do not match each other; check their poses, and that they show the same object")
-    tolerance = tolerance or max(_LEAST_TOLERANCE, _TOLERANCE_MISFITS * float(np.median(pooled)))
-    slack_px = max(1, min(20, round(tolerance / 3)))
-
-    votes = [np.zeros(view.depth.shape, np.int8) for view in views]
+    views, count = [View(scan, required_camera(scan)) for scan in scans], len(scans)
+    fitted, scale, inverted = poses_as_they_fit(views, np.array([np.eye(4)] * count if poses is None else poses, float))
+    links, votes = _links(views, moves_between(fitted), tolerance), [np.zeros(v.depth.shape, np.int8) for v in views]
     for index, view in enumerate(views):
         points = view.scan.points[view.scan.valid]
-        votes[index][view.scan.valid] = sum(
-            _agreement(points, views[j], moves[j, index], tolerance) for j in partners[index]
-        )
+        votes[index][view.scan.valid] = sum(_agreement(points, views[link.partner], link) for link in links[index])
         progress("Comparing the views", (index + 1) / count / 3, "")
     confirmed, labels = [vote > 0 for vote in votes], []
     for index, view in enumerate(views):
-        points, against = view.scan.points[view.scan.valid], np.zeros(np.count_nonzero(view.scan.valid), np.int8)
-        for j in partners[index]:
-            through = _seen_through(points, views[j], confirmed[j], moves[j, index], tolerance, slack_px)
-            surface = views[j].scan.points[confirmed[j]]
-            against += through | _behind_surface(view, surface, moves[index, j], tolerance, slack_px)
-        votes[index][view.scan.valid] -= against
+        points = view.scan.points[view.scan.valid]
+        for link in links[index]:
+            other, sure = views[link.partner], confirmed[link.partner]
+            against = _seen_through(points, other, sure, link) | _behind_surface(view, other.scan.points[sure], link)
+            votes[index][view.scan.valid] -= against
         labels.append(np.select([votes[index] > 0, votes[index] < 0], [GEOMETRY, ARTEFACT]).astype(np.uint8))
         progress("Comparing the views", (count + 2 * (index + 1)) / count / 3, "")
-    return ViewLabels(labels, tolerance, scale, inverted)
+    fits = [_fits(view, own) for view, own in zip(views, labels, strict=True)]
+    if sum(fits) < max(LEAST_VIEWS, count * 0.6):
+        raise InputError(_MISMATCH)
+    return ViewLabels(
+        labels, fits, float(np.median([link.tolerance for own in links for link in own])), scale, inverted
+    )

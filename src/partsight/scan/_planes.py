@@ -9,7 +9,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from partsight._arrays import Array
+from partsight._arrays import Array, pixel_indices
 from partsight.scan._fields import Fields, Preprocessing
 
 STRIDE_PX = 16
@@ -65,7 +65,7 @@ def _local_plane(sums: list[Array], cell_px: int) -> Array:
     )
     xy = around(sums[1] * y) * share - mean_x * mean_y
     xz, yz = (around(part * z) * share - mean * mean_z for part, mean in ((sums[1], mean_x), (sums[2], mean_y)))
-    rows, columns = ((line + 0.5) * cell_px - 0.5 for line in np.indices(weight.shape, sparse=True))
+    rows, columns = ((line + 0.5) * cell_px - 0.5 for line in pixel_indices(weight))
     rise = (xz * yy - yz * xy) * (columns - mean_x) + (yz * xx - xz * xy) * (rows - mean_y)
     return np.asarray(mean_z + rise / (xx * yy - xy**2), np.float32)
 
@@ -75,7 +75,7 @@ def _offsets(depth: Array, cluster: Array, into: Array) -> None:
 
     The surface is a plane, so a true fragment that continues a slope has no offset.
     """
-    weight, (rows, columns) = np.minimum(cluster, _TRUSTED_CLUSTER), np.indices(depth.shape, np.float32, sparse=True)
+    weight, (rows, columns) = np.minimum(cluster, _TRUSTED_CLUSTER), pixel_indices(depth)
     sums = [weight, weight * columns, weight * rows, cv2.patchNaNs(weight * depth, 0)]
     for plane, cell_px in zip(into, (4, 16), strict=True):
         sums = [_shrunk(part) for part in sums]

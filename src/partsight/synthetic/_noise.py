@@ -57,7 +57,7 @@ def fractal_noise(rng: Rng, size: Size, cell_px: float, roughness: float = 0.55)
     while (cell_px := cell_px / 2) >= 2:
         shape, weight = (shape[0] * 2, shape[1] * 2), weight * roughness
         field = cv2.resize(field, shape[::-1], interpolation=cv2.INTER_CUBIC)
-        field += weight * rng.standard_normal(shape, np.float32)
+        field = field + weight * rng.standard_normal(shape, np.float32)
         variance += weight**2
     field /= variance**0.5
     return cv2.resize(field, size[::-1], interpolation=cv2.INTER_CUBIC)

@@ -18,7 +18,8 @@ from partsight.settings import TrainSettings
 from partsight.training._checkpoint import Checkpoint
 
 CHECKING_SHARE = 0.06  # of the time, at most, for each pass over the held-out items
-Item, Score = TypeVar("Item"), TypeVar("Score")
+Item = TypeVar("Item")
+Score = TypeVar("Score")
 
 
 def starting_model(task: str, settings: TrainSettings, architecture: str | None) -> Model | None:

@@ -98,7 +98,7 @@ class BinaryElement:
         (length_type, kind, lengths, places), body = self._layout(), self.body.copy()
         _at_any_byte(body, kind)[places] = vertices
         if drop:
-            return body[np.repeat(~hit, np.diff(self.starts))].tobytes()
+            return bytes(body[np.repeat(~hit, np.diff(self.starts))].data)
         _at_any_byte(body, length_type)[self.lists_at[hit]] = 0
         return np.delete(body, places[np.repeat(hit, lengths), None] + np.arange(np.dtype(kind).itemsize)).tobytes()
 

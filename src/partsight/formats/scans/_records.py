@@ -124,7 +124,7 @@ class TextRecords:
 
     def selected(self, kept: Array) -> bytes:
         starts = self.lines.starts
-        return self.lines.text[starts[0] : starts[-1]][np.repeat(kept, np.diff(starts))].tobytes()
+        return bytes(self.lines.text[starts[0] : starts[-1]][np.repeat(kept, np.diff(starts))].data)
 
     def blanked(self, removed: Array, gap: Mapping[str, Any]) -> bytes:
         places, pieces, done = _places(self.values.dtype), [], 0

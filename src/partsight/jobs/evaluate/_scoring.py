@@ -13,7 +13,8 @@ from partsight.errors import InputError
 from partsight.jobs._batch import Failure
 
 WORST_SHOWN = 8
-Item, Score = TypeVar("Item"), TypeVar("Score")
+Item = TypeVar("Item")
+Score = TypeVar("Score")
 
 
 class Metrics(BaseModel, frozen=True):

@@ -53,7 +53,8 @@ class Rig:
         """How far along each ray from the camera it meets a plane of light."""
         eye, rays = (self.camera[:3, 3] - self.projector[:3, 3]) @ self.projector[:3, :3], rays @ self.projector[:3, :3]
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.nan_to_num((stripes * eye[2] - eye[0]) / (rays[:, 0] - stripes * rays[:, 2]), posinf=0, neginf=0)
+            ranges = (stripes * eye[2] - eye[0]) / (rays[:, 0] - stripes * rays[:, 2])
+        return np.where(np.isfinite(ranges), ranges, 0)
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ def trace_light(rng: Rng, scene: Scene, rig: Rig) -> Light:
     hits = scene.cast(eye, rays)
     materials, normals, to_lamp = scene.materials(hits), _smoothed(hits.normals, size), _unit(lamp - hits.points)
     lit = hits.met & scene.sees(lamp, hits.points)
-    strengths, ranges = np.zeros((3, len(rays)), np.float32), np.tile(hits.distance, (3, 1))
+    strengths: Array = np.zeros((3, len(rays)), np.float32)
+    ranges = np.tile(hits.distance, (3, 1))
     strengths[0] = _sent_back(materials, normals, to_lamp, -rays) * lit
 
     # A rough finish both bends a reflection and blurs its stripes. Any finish mirrors more at a glance.

@@ -45,7 +45,8 @@ def _cutter(rng: Rng, reach: float, size: float) -> Manifold:
 def _block(rng: Rng) -> list[Manifold]:
     size = (100, rng.uniform(40, 100), rng.uniform(8, 50))
     bosses = [
-        post(rng.uniform(4, 18), rng.uniform(10, 45), (*rng.uniform(-25, 25, 2), 0)) for _ in range(rng.integers(3))
+        post(rng.uniform(4, 18), rng.uniform(10, 45), (rng.uniform(-25, 25), rng.uniform(-25, 25), 0))
+        for _ in range(rng.integers(3))
     ]
     solid = _joined([box(size, (0, 0, -size[2] / 2)), *bosses])
     return [solid - _joined([_cutter(rng, 38, 40) for _ in range(rng.integers(2, 10))])]
@@ -137,7 +138,9 @@ def _wires(rng: Rng) -> list[Manifold]:
         path = np.column_stack([100 * turn / turn[-1], 20 * np.cos(turn), 20 * np.sin(turn)])
         return [_rod(start, end + (end - start) * 0.1, radius) for start, end in pairwise(path)]
     nodes = rng.uniform(-1, 1, (rng.integers(5, 14), 3)) * (50, 40, 25)
-    return [_rod(*rng.choice(nodes, 2, replace=False), radius) for _ in range(2 * len(nodes))]
+    return [
+        _rod(ends[0], ends[1], radius) for ends in (rng.choice(nodes, 2, replace=False) for _ in range(2 * len(nodes)))
+    ]
 
 
 def _blob(rng: Rng) -> Manifold:

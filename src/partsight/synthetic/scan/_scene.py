@@ -68,7 +68,7 @@ def _bodies(rng: Rng, meshes: Sequence[Array], *, orderly: bool) -> list[tuple[s
     count, start = pick(rng, {1: 2, 2: 1, 3: 1} if orderly else {1: 4, 2: 2, 4: 2, 7: 1}), rng.uniform(0, 7)
     is_heap = not orderly and chance(rng, 0.6)
     for index in range(count):
-        shape = meshes[rng.integers(len(meshes))] if meshes else _triangles(part(rng))
+        shape = meshes[int(rng.integers(len(meshes)))] if meshes else _triangles(part(rng))
         shape = _laid(rng, shape, rng.uniform(50, 110) if count > 1 else 120, 0.0 if orderly else 0.4)
         around = start + 2 * np.pi * index / count
         shift = np.array([np.cos(around), np.sin(around), 0]) * 80 * (count > 1)

@@ -110,7 +110,7 @@ def _add_jumps(rng: Rng, reading: _Reading) -> None:
     odds = _mottle(rng, size, 2, 14) + 1.5 / reading.signal.clip(1) + 0.8 * _patches(rng, size, 0.2)
     count, patches = cv2.connectedComponents((odds > rng.uniform(2.9, 4.6)).view(np.uint8))
     periods = rng.choice([-4, -2, -1, -1, 1, 1, 2, 4], count) * log_uniform(rng, 8, 120) * (np.arange(count) > 0)
-    reading.shift(periods[patches], _JUMP)
+    reading.shift(periods[np.asarray(patches, int)], _JUMP)
 
 
 def _add_flying_pixels(rng: Rng, reading: _Reading) -> None:
@@ -142,9 +142,9 @@ def _add_speckle(rng: Rng, reading: _Reading, truth: Array, subject: Array) -> N
     islands = (odds > rng.uniform(2.2, 4)) & ~reading.valid
     count, numbers = cv2.connectedComponents(islands.view(np.uint8))
     middle = np.median(truth[subject]) if subject.any() else 0
-    offsets = rng.laplace(0, log_uniform(rng, 15, 300), count)[numbers] + _mottle(rng, size, 1, 5) * log_uniform(
-        rng, 0.3, 4
-    )
+    offsets = rng.laplace(0, log_uniform(rng, 15, 300), count)[np.asarray(numbers, int)] + _mottle(
+        rng, size, 1, 5
+    ) * log_uniform(rng, 0.3, 4)
     reading.depth = np.where(islands, np.where(subject, truth, middle) + offsets, reading.depth).astype(np.float32)
     reading.cause[islands] = _SPECKLE
     reading.valid |= islands
@@ -164,7 +164,7 @@ def _filter_as_vendors_do(rng: Rng, reading: _Reading) -> None:
             reading.valid &= ~(np.abs(np.diff(depth, axis=axis, append=np.nan)) > steepest)
     if chance(rng, 0.35):
         _, numbers, stats, _ = cv2.connectedComponentsWithStats(reading.valid.view(np.uint8), connectivity=4)
-        reading.valid &= stats[:, cv2.CC_STAT_AREA][numbers] > log_uniform(rng, 1, 12)
+        reading.valid &= stats[:, cv2.CC_STAT_AREA][np.asarray(numbers, int)] > log_uniform(rng, 1, 12)
 
 
 def _distance_off(depth: Array, truth: Array, light: Light) -> Array:

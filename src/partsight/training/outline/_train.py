@@ -87,7 +87,9 @@ def train(dataset: Path, output: Path, settings: TrainOutlineSettings, *, began:
     if settings.only and not start:
         raise InputError("--only needs a model to take the other network from; give --start-from")
     architecture = start.manifest.architecture if start else settings.architecture or "mobile"
-    sides = split_by_group([item.group for item in items], settings.seed, lambda index: items[index].read()[1].any())
+    sides = split_by_group(
+        [item.group for item in items], settings.seed, lambda index: bool(items[index].read()[1].any())
+    )
     used, held_out = ([items[index] for index in side] for side in sides)
     run = Run(output, settings, start, [(path, item.group) for item in items for path in (item.photo, item.mask)])
     networks, seconds = _networks(architecture, start), settings.minutes * 60

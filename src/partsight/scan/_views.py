@@ -1,0 +1,102 @@
+"""Views of one object, and how each is moved onto another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from partsight._arrays import Array
+from partsight.cloud import Scan
+from partsight.scan._camera import Camera, sample
+
+SAME_SURFACE = 15  # footprints, while the views' match is still being measured
+_POSE_SCALES = (1.0, 1000.0, 0.001)  # poses are often in metres when points are in mm
+_LEAST_MATCHES = 100
+_NORMAL_REACH_PX = 4
+
+
+@dataclass(frozen=True)
+class View:
+    scan: Scan
+    camera: Camera
+
+    @cached_property
+    def depth(self) -> Array:
+        return self.camera.depth(self.scan.points)
+
+    @cached_property
+    def some_points(self) -> Array:
+        return sample(self.scan, 1500)[1]
+
+    def look(self, points: Array, move: Array) -> tuple[Array, Array, Array]:
+        """Which of another view's points fall on this grid after a (4, 4) move, their flat cells, and their depths."""
+        rows, columns = self.depth.shape
+        with np.errstate(over="ignore", invalid="ignore"):
+            points = points @ move[:3, :3].T.astype(points.dtype) + move[:3, 3].astype(points.dtype)
+            x, y = np.rint(self.camera.project(points)).T
+        inside = np.flatnonzero((x >= 0) & (x < columns) & (y >= 0) & (y < rows))
+        return (
+            inside,
+            y[inside].astype(np.intp) * columns + x[inside].astype(np.intp),
+            self.camera.depth(points[inside]),
+        )
+
+    def misfits(self, other: View, move: Array) -> Array:
+        _, cells, depths = self.look(other.some_points, move)
+        apart = np.abs(depths - self.depth.ravel()[cells])
+        return np.asarray(apart[apart < SAME_SURFACE])
+
+    def _normals(self, cells: Array) -> Array:
+        flat, steps = self.scan.points.reshape(-1, 3), (_NORMAL_REACH_PX, _NORMAL_REACH_PX * self.depth.shape[1])
+        across, down = (
+            flat.take(cells + step, 0, mode="clip") - flat.take(cells - step, 0, mode="clip") for step in steps
+        )
+        normals = np.cross(across.astype(float), down)
+        return np.asarray(normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300))
+
+    def aligned(self, other: View, move: Array) -> Array:
+        """The move with a pose's drift taken out, by point-to-plane steps. Along a plane, nothing slides."""
+        better = move
+        for reach in SAME_SURFACE * np.array([2, 2, 1.5, 1, 1, 0.5, 0.5, 0.3]):
+            inside, cells, _ = self.look(other.some_points, better)
+            points, normals = other.some_points[inside] @ better[:3, :3].T + better[:3, 3], self._normals(cells)
+            apart = (self.scan.points.reshape(-1, 3)[cells] - points) / self.camera.footprint
+            gaps = (apart * normals).sum(axis=1)
+            used = (np.abs(gaps) < reach) & (np.linalg.norm(apart, axis=1) < 3 * reach)
+            if used.sum() < _LEAST_MATCHES:
+                break
+            middle = points[used].mean(axis=0)
+            radius = np.sqrt(points[used].var(axis=0).sum())
+            terms = np.hstack([np.cross((points[used] - middle) / radius, normals[used]), normals[used]])
+            weighted = terms.T / (1 + (3 * gaps[used] / reach) ** 2)
+            step = np.linalg.solve(weighted @ terms + 0.01 * used.sum() * np.eye(6), weighted @ gaps[used])
+            turn = cv2.Rodrigues(step[:3] * self.camera.footprint / radius)[0]
+            shift = middle - turn @ middle + step[3:] * self.camera.footprint
+            better = np.vstack([np.column_stack([turn, shift]), (0, 0, 0, 1)]) @ better
+        return max(move, better, key=lambda candidate: self.match(other, candidate))
+
+    def match(self, other: View, move: Array) -> float:
+        return float((1 / (1 + self.misfits(other, move))).sum())
+
+
+def moves_between(poses: Array) -> Array:
+    """[to, from]: from one view's frame to another's."""
+    return np.asarray(np.linalg.inv(poses)[:, None] @ poses)
+
+
+def poses_as_they_fit(views: Sequence[View], poses: Array) -> tuple[Array, float, bool]:
+    """The poses in the unit and the direction in which the views match best."""
+    readings, step = list[tuple[float, int, Array, float, bool]](), -(-len(views) // 8)
+    for inverted in (False, True):
+        for scale in _POSE_SCALES:
+            scaled = np.linalg.inv(poses) if inverted else poses.copy()
+            scaled[:, :3, 3] *= scale
+            moves = moves_between(scaled)
+            pairs = [(to, (to + ahead) % len(views)) for to in range(0, len(views), step) for ahead in (1, 2)]
+            match = sum(views[to].match(views[of], moves[to, of]) for to, of in pairs)
+            readings.append((match, -len(readings), scaled, scale, inverted))
+    return max(readings, key=lambda reading: reading[:2])[2:]
