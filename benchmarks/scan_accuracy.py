@@ -14,9 +14,8 @@ SEED, SCENES, OBJECTS, VIEWS = 1000, 100, 10, 8
 def row(name, found, made):
     matrix = sum(confusion_matrix(mask, one.labels.clip(max=2), 2) for mask, one in zip(found, made, strict=True))
     geometry, artefact = point_scores(matrix, CLASSES["artefacts"]).positive.values()
-    print(
-        f"| {name} | {artefact.f1:.2f} | {artefact.recall:.2f} | {100 * (1 - geometry.recall):.2f} % | {geometry.false_omission_rate:.2f} |"
-    )
+    figures = [artefact.f1, artefact.recall, 100 * (1 - geometry.recall), geometry.false_omission_rate]
+    print(f"| {name} |", " | ".join(f"{figure:.2f}" for figure in figures), "|")
 
 
 def without_grid(scan):
@@ -27,7 +26,7 @@ def without_grid(scan):
 
 def main():
     made = [next(virtual_scans(np.random.default_rng([SEED, index]), 352, "kinds")) for index in range(SCENES)]
-    print("| Method | Artefact F1 | Artefacts found | Geometry lost | False omission rate |\n|---|---|---|---|---|")
+    print("| Method | Artefact F1 | Artefacts found | Geometry lost, % | False omission rate |\n|---|---|---|---|---|")
     row("`clean`", masks := [clean(one.scan).mask for one in made], made)
     row("`clean --repeat 2`", [clean(one.scan, repeat=2).mask for one in made], made)
     row("`clean`, with no grid", [without_grid(one.scan) for one in made], made)
@@ -50,9 +49,8 @@ def main():
         confusion_matrix(mask, one.labels, len(CLASSES["kinds"])) for mask, one in zip(masks, made, strict=True)
     )
     for name, (kept, removed, *_) in zip(CLASSES["kinds"], kinds, strict=True):
-        print(
-            f"{name}: {(kept + removed) / kinds.sum():.2%} of the points, and `clean` removes {removed / (kept + removed):.0%}"
-        )
+        count = kept + removed
+        print(f"{name}: {count / kinds.sum():.2%} of the points, and `clean` removes {removed / count:.0%}")
 
 
 if __name__ == "__main__":

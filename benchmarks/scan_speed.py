@@ -41,16 +41,13 @@ def main():
     theirs = median_seconds([partial(cloud.remove_statistical_outlier, 20, 2.0)] * 3)
     print("| Case | Result |\n|---|---|")
     print(f"| Array to mask, warm | {ours:.2f} s |")
-    print(
-        f"| Open3D {open3d.__version__}, `remove_statistical_outlier(20, 2.0)` | {theirs:.1f} s, {theirs / ours:.1f} times as long |"
-    )
+    print(f"| Open3D {open3d.__version__} | {theirs:.1f} s, {theirs / ours:.1f} times as long |")
     with tempfile.TemporaryDirectory() as scratch:
         (path := Path(scratch) / "dense.ply").write_bytes(photoneo_ply(points))
         command = [*PARTSIGHT, "clean", path, "-o"]
         whole = median_seconds([partial(run, *command, Path(scratch) / str(index)) for index in range(3)])
-        print(
-            f"| 89 MB PLY to all files, whole process | {whole:.1f} s, {peak_megabytes(*command, Path(scratch) / 'peak'):.0f} MB |"
-        )
+        megabytes = peak_megabytes(*command, Path(scratch) / "peak")
+        print(f"| 89 MB PLY to all files, whole process | {whole:.1f} s, {megabytes:.0f} MB |")
     listed = median_seconds([lambda: clean(Scan.of(points.reshape(-1, 3)))])
     print(f"| The same points with no grid | {listed:.0f} s |")
 

@@ -23,7 +23,7 @@ def from_depth(depth):
 
 
 def spoiled_points():
-    """Points in mm with a shadow of NaN, and a mask of the artefacts: lone points and an island, far off the surface."""
+    """Points in mm with a shadow of NaN, and a mask of the artefacts: lone points and a far island."""
     depth, false = bumpy_depth(), np.zeros((120, 160), bool)
     false[10::23, 8::29] = True
     depth[false] += np.resize([-25, 40, -60], false.sum())

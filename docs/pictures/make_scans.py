@@ -14,7 +14,7 @@ from partsight.formats.scans import encode_pcd
 from partsight.synthetic.sample_scan import SAMPLE_FILE, STEP_MM, sample_scan
 from partsight.synthetic.scan import virtual_scans
 
-SAMPLE_SEED, SEGMENTED_SEED = 0, 0
+SAMPLE_SEED, SEGMENTED_SEED = 5, 9
 
 
 def scanned(seed, side_px, labels):

@@ -45,7 +45,10 @@ def _panel(places: Array, depth: Array, colours: Array, on_top: Array, spacing: 
         low, high = first.clip(low - room, low), last.clip(high, high + room)
     extent = max(float((high - low).max()) * 1.12, 1e-30)
     side = int(np.clip(extent / max(spacing, 1e-30), 50, _PANEL_PX))
-    cells = np.floor(((places - (low + high) / 2) / extent + 0.5).clip(-1, 2) * side).astype(np.intp)
+    if 50 < side < _PANEL_PX:  # exactly one point to a pixel, or a grid would show seams
+        extent = side * spacing
+    middle = np.round((low + high) / 2 / extent * side) - side // 2
+    cells = np.rint((places / extent * side - middle).clip(-1, side)).astype(np.intp)
     inside = ((cells >= 0) & (cells < side)).all(axis=1)
     pixels, depth = (cells[:, 1] * side + cells[:, 0])[inside], (depth[inside] * side / extent).clip(-1e6, 1e6)
     colours, on_top, nearest = colours[inside], on_top[inside], np.full(side * side, np.inf, depth.dtype)
