@@ -13,14 +13,13 @@ from partsight.errors import InputError, NoPartError, OutputError, PartsightErro
 if TYPE_CHECKING:
     from partsight.formats.scans import read_scan
     from partsight.jobs._batch import Failure
+    from partsight.jobs._scan_job import ScanReport, ScanResult
     from partsight.jobs.demo import Demo, demo
     from partsight.jobs.evaluate import Evaluation, OutlineMetrics, ScanMetrics, evaluate
     from partsight.jobs.multiview import MultiviewResult, multiview
     from partsight.jobs.outline import OutlineReport, OutlineResult, outline_photo, outline_photos, read_outline_report
     from partsight.jobs.scan import (
         CleanReport,
-        ScanReport,
-        ScanResult,
         SegmentReport,
         clean_scan,
         clean_scans,
@@ -54,14 +53,13 @@ else:
 _HOMES = {
     "formats.scans": ["read_scan"],
     "jobs._batch": ["Failure"],
+    "jobs._scan_job": ["ScanReport", "ScanResult"],
     "jobs.demo": ["Demo", "demo"],
     "jobs.evaluate": ["Evaluation", "OutlineMetrics", "ScanMetrics", "evaluate"],
     "jobs.multiview": ["MultiviewResult", "multiview"],
     "jobs.outline": ["OutlineReport", "OutlineResult", "outline_photo", "outline_photos", "read_outline_report"],
     "jobs.scan": [
         "CleanReport",
-        "ScanReport",
-        "ScanResult",
         "SegmentReport",
         "clean_scan",
         "clean_scans",

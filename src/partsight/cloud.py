@@ -14,6 +14,7 @@ MAX_POINTS = 40_000_000
 NO_POINT, GEOMETRY, ARTEFACT = 0, 1, 2  # the values in the mask of a cleaned scan
 CLEAN_CLASSES = ["geometry", "artefact"]
 _LEAST_REPEATS = 100
+_NO_HEIGHT = (-32768, -9999, -99999)  # as height maps mark their gaps
 
 
 def check_count(points: int) -> None:
@@ -29,6 +30,8 @@ def _equal(points: Array, other: Array) -> Array:
 def _gaps(points: Array) -> Array:
     flat = points.reshape(-1, 3)
     gaps = ~(np.isfinite(flat[:, 0]) & np.isfinite(flat[:, 1]) & np.isfinite(flat[:, 2]))
+    if points.ndim == 3:
+        gaps |= np.isin(flat[:, 2], _NO_HEIGHT)
     zeros = _equal(flat, np.zeros(3))
     if points.ndim == 3 or zeros.sum() > 1:  # a list of points may have a true one at the origin
         gaps |= zeros

@@ -63,6 +63,34 @@ def test_grid_from_frame_parameters(encoding):
     assert read(ply(encoding, {"vertex": table(GRID), "phoxi_frame_params": frame})).scan.points.shape == (6, 8, 3)
 
 
+@every_encoding
+def test_grid_from_pcls_camera_which_a_list_loses(encoding):
+    def pcl(points, *size):
+        return ply(
+            encoding, {"vertex": table(points), "camera": np.array([size], [("viewportx", "i4"), ("viewporty", "i4")])}
+        )
+
+    assert read(pcl(GRID, 8, 6)).scan.points.shape == (6, 8, 3)
+    assert read(pcl(GRID, 8, 6)).compacted() == pcl(GRID, 48, 1)
+
+
+def test_comment_on_some_other_width_is_no_grid():
+    file = read(ply("ascii", {"vertex": table(GRID)}, ["comment slot width 12 mm", "obj_info Width = 8; Height = 6"]))
+    assert file.scan.organized
+    assert file.compacted() == ply("ascii", {"vertex": table(GRID)}, ["comment slot width 12 mm"])
+
+
+@pytest.mark.parametrize("gap", [np.nan, -32768])
+def test_height_map_keeps_x_and_y_in_its_gaps(gap):
+    def height_map(gaps):
+        points = GRID.copy()
+        points[gaps, 2] = gap
+        return ply("binary_big_endian", {"vertex": table(points)}, ["comment width 8 height 6"])
+
+    gaps, removed = marked((6, 8), np.s_[0]), marked((6, 8), (4, 4))
+    assert read(height_map(gaps)).without(removed) == height_map(gaps | removed)
+
+
 def test_stated_grid_that_does_not_fit_is_a_list():
     assert not read(ply("ascii", {"vertex": table(GRID[1:])}, ["obj_info Width = 8; Height = 6"])).scan.organized
 

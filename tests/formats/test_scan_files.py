@@ -135,6 +135,12 @@ def test_depth_image_with_its_intrinsics(tmp_path, suffix, kind, gap):
     assert np.array_equal(cv2.imdecode(np.frombuffer(file.without(removed), "u1"), -1), depth, equal_nan=True)
 
 
+def test_intrinsics_of_another_size_are_refused(tmp_path):
+    (tmp_path / "intrinsics.txt").write_text("1200 1200 640 360")
+    with pytest.raises(InputError, match="160 x 120"):
+        read_scan(save(tmp_path / "frame.png", bumpy_depth().astype("u2")))
+
+
 def test_photo_is_not_taken_for_a_depth_image(washer_file):
     with pytest.raises(InputError, match="not a depth image"):
         read_scan(washer_file)
@@ -144,8 +150,8 @@ def test_folder_stands_for_its_scans_and_not_their_photos(tmp_path):
     for name in ("a.depth.png", "a.color.png", "a.pose.txt"):
         (tmp_path / name).touch()
     assert [path.name for path in scans_in(tmp_path)] == ["a.depth.png"]
-    (tmp_path / "b.PLY").touch()
-    assert [path.name for path in scans_in(tmp_path)] == ["b.PLY"]
+    (tmp_path / "b_rgb.PLY").touch()
+    assert [path.name for path in scans_in(tmp_path)] == ["b_rgb.PLY"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pytest
 
@@ -72,11 +70,18 @@ def test_view_with_a_wrong_pose_is_left_out(tmp_path, posed):
     assert len(result.views) == 5
 
 
-def test_copy_of_a_view_does_not_confirm_it(tmp_path, posed):
-    before = partsight.multiview(posed, tmp_path / "a").views
-    for suffix in (".pcd", ".pose.txt"):
-        shutil.copy(posed / f"scene-5-00000-view-01{suffix}", posed / f"z{suffix}")
-    assert partsight.multiview(posed, tmp_path / "b").views == before
+def test_scans_from_one_side_do_not_confirm_each_other(views):
+    noises = np.random.default_rng(0).normal(1, 1e-5, (3, *views[0].labels.shape, 1))
+    with pytest.raises(partsight.InputError, match="from one side"):
+        label_views([Scan.of(views[0].scan.points * noise) for noise in noises])
+
+
+def test_view_that_is_left_out_has_no_vote(views):
+    scans, poses = [view.scan for view in views], [view.rig.camera for view in views]
+    quarter_turn = np.array([[0, -1, 0, 0], [1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
+    found = label_views(scans, [*poses[:-1], quarter_turn @ poses[-1]], tolerance=4)
+    assert found.fits == [True] * 7 + [False]
+    assert np.array_equal(found.labels[:-1], label_views(scans[:-1], poses[:-1], tolerance=4).labels)
 
 
 def test_views_without_their_poses_are_refused(tmp_path, posed):

@@ -79,6 +79,8 @@ def show_outline_training(validation: dict[str, Any]) -> None:
 def show_scan_training(validation: dict[str, Any], thresholds: dict[str, float]) -> None:
     after, before, count = validation["scores"], validation["starting_scores"], len(validation["scans"])
     on_what = f"on {count} held-out scan{'s' * (count > 1)}"
+    if thresholds.get("artefact", 0) >= 0.99:
+        _notes(["at no threshold does it spare the true geometry, so it will remove little; check the masks"])
     if not after:
         _notes(["it has no score, as no part (group) with two classes could be held out; `evaluate` it on another"])
     elif "artefact" in thresholds:

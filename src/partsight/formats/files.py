@@ -28,7 +28,10 @@ def name_key(name: str) -> str:
 
 
 def entry_named(folder: Path, name: str) -> Path | None:
-    return next((path for path in sorted(folder.iterdir()) if name_key(path.name) == name_key(name)), None)
+    with os.scandir(folder) as entries:
+        key = name_key(name)
+        found = min((entry.name for entry in entries if name_key(entry.name) == key), default=None)
+    return folder / found if found else None
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:

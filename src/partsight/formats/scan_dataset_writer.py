@@ -7,7 +7,7 @@ from pathlib import Path
 
 from partsight._arrays import Array
 from partsight.cloud import Scan
-from partsight.errors import OutputError
+from partsight.errors import InputError, OutputError
 from partsight.formats.dataset import read_classes
 from partsight.formats.files import entry_named, write_new
 from partsight.formats.photo import encode_mask
@@ -29,13 +29,11 @@ class ScanDatasetWriter:
         elif (theirs := read_classes(folder)) != classes:
             raise OutputError(f"{folder} is a dataset of other classes ({', '.join(theirs)}); choose another folder")
         self._table = entry_named(folder, "labels.csv") or folder / "labels.csv"
-        self._rows = self._table.read_bytes() if self._table.exists() else b""
+        self._rows = self._table.read_bytes().replace(b"\r\n", b"\n") if self._table.exists() else b""
         for name in ("scans", "masks"):
             (folder / name).mkdir(exist_ok=True)
 
     def _note_group(self, row: bytes) -> None:
-        if self._rows and not (self._rows.startswith(f"{_HEADER}\n".encode()) and self._rows.endswith(b"\n")):
-            raise OutputError(f"{self._table} is not as partsight writes it, and is left alone")
         if b"\n" + row not in self._rows:
             row = row if self._rows else f"{_HEADER}\n".encode() + row
             with self._table.open("ab") as file:
@@ -44,6 +42,10 @@ class ScanDatasetWriter:
 
     def add(self, name: str, scan: Scan, labels: Array, *, group: str | None = None, pose: Array | None = None) -> None:
         """`name` and `group` must be plain names."""
+        if group and self._rows and not re.match(rb"(?is)(\xef\xbb\xbf)?scan,group\n(.*\n)?\Z", self._rows):
+            raise InputError(
+                f"{self._table} is left alone, as it is not a plain table '{_HEADER}'; choose another folder"
+            )
         write_new(self._folder / "masks" / f"{name}.png", encode_mask(labels))  # first, so no scan is without its mask
         write_new(self._folder / "scans" / f"{name}.pcd", encode_pcd(scan))
         if pose is not None:

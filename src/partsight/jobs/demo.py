@@ -10,8 +10,9 @@ from partsight.formats.files import write_new
 from partsight.formats.photo import encode_png
 from partsight.formats.scans import encode_pcd
 from partsight.jobs._results import output_folder
+from partsight.jobs._scan_job import ScanResult
 from partsight.jobs.outline import OutlineResult, outline_photo
-from partsight.jobs.scan import CleanReport, ScanResult, clean_scan
+from partsight.jobs.scan import CleanReport, clean_scan
 from partsight.settings import OutlineSettings
 from partsight.synthetic.outline import SAMPLE_NAMES, SAMPLE_PX_PER_MM, sample_photo
 from partsight.synthetic.sample_scan import sample_scan

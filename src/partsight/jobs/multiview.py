@@ -60,17 +60,12 @@ def _read(source: Path, settings: MultiviewSettings) -> _Posed:
     return _Posed(source, scan, read_pose(path) if (path := next(filter(None, poses), None)) else None)
 
 
-def _is_copy(scan: Scan, other: Scan) -> bool:
-    """A copy would confirm every artefact of its original."""
-    return np.array_equal(scan.valid, other.valid) and np.array_equal(scan.points, other.points, equal_nan=True)
-
-
 def _within_limits(outcomes: Iterator[_Posed | Failure]) -> tuple[list[_Posed], list[Failure]]:
     views, failures = list[_Posed](), list[Failure]()
     for outcome in outcomes:
         if isinstance(outcome, Failure):
             failures.append(outcome)
-        elif not any(_is_copy(outcome.scan, view.scan) for view in views):
+        else:
             views.append(outcome)
         if len(views) > MAX_VIEWS or sum(view.scan.valid.size for view in views) > MAX_CELLS:
             raise InputError(f"the limit is {MAX_VIEWS} views with {MAX_CELLS:,} grid cells together; give fewer")
@@ -122,7 +117,9 @@ def multiview(
         unlabelled, geometry, artefact = np.bincount(labels[view.scan.valid], minlength=3).tolist()
         if not fits:
             failures.append(
-                Failure(view.source, "the other views hardly overlap it, or contradict much of it; check its pose")
+                Failure(
+                    view.source, "views from other sides hardly overlap it, or contradict much of it; check its pose"
+                )
             )
             continue
         try:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -13,12 +11,12 @@ from partsight._captions import ORANGE
 from partsight._progress import Progress, silent
 from partsight.cloud import ARTEFACT
 from partsight.errors import InputError
-from partsight.formats.files import read_bytes
 from partsight.formats.photo import encode_mask, encode_png
-from partsight.formats.scans import MAX_FILE_MB, ScanFile, decode_scan, encode_ply, intrinsics_for, scans_in
-from partsight.jobs._batch import Failure, Inputs, run_batch
-from partsight.jobs._results import RECORD_NAME, Record, Source, find_slot, output_folder, printable, sha256
-from partsight.models import Model, load_model
+from partsight.formats.scans import ScanFile, encode_ply
+from partsight.jobs._batch import Failure, Inputs
+from partsight.jobs._results import output_folder
+from partsight.jobs._scan_job import ScanJob, ScanReport, ScanResult, Work
+from partsight.models import load_model
 from partsight.scan import (
     GRAY,
     LEAST_POINTS,
@@ -36,14 +34,6 @@ from partsight.settings import CleanSettings, ScanSettings, SegmentSettings
 _MUCH_REMOVED, _TOO_MUCH_REMOVED = 0.15, 0.5
 
 
-class ScanReport(Record, frozen=True):
-    """The content of `result.json` for `compact`, and the start of the others'."""
-
-    grid: tuple[int, int] | None  # width and height
-    points: int
-    warnings: list[str]
-
-
 class CleanReport(ScanReport, frozen=True):
     method: Method
     threshold: float | None
@@ -53,66 +43,6 @@ class CleanReport(ScanReport, frozen=True):
 
 class SegmentReport(ScanReport, frozen=True):
     classes: dict[str, int]  # points in each, in the order of their numbers from 1
-
-
-Report = TypeVar("Report", bound=ScanReport)
-Work = tuple[dict[str, Any], dict[str, bytes]]  # a report's own fields, and the files
-
-
-@dataclass(frozen=True)
-class ScanResult(Generic[Report]):
-    source: Path
-    folder: Path
-    report: Report
-    kept: bool  # the folder already held this result
-
-
-@dataclass(frozen=True)
-class _Job(Generic[Report]):
-    command: str
-    report: type[Report]
-    settings: ScanSettings
-    model: Model | None
-    work: Callable[[ScanFile, str], Work]  # given the file and its suffix
-
-    def run(self, source: Path, output: Path) -> ScanResult[Report]:
-        content = read_bytes(source, limit_mb=MAX_FILE_MB)
-        intrinsics = intrinsics_for(source, self.settings.intrinsics)
-        record = Record(
-            command=self.command,
-            input=Source(name=printable(source.name), sha256=sha256(content)),
-            models={"scan": self.model.sha256} if self.model else {},
-            settings=self.settings.model_dump(mode="json", exclude={"model"})
-            | {"intrinsics": intrinsics and asdict(intrinsics)},
-        )
-        names = [
-            "mask.png",
-            "preview.png",
-            "labelled.ply",
-            "compact.ply",
-            f"compact{source.suffix}",
-            f"cleaned{source.suffix}",
-        ]
-        slot = find_slot(output, source, record, names)
-        if not (kept := slot.holds(record)):
-            file = decode_scan(content, source.suffix, intrinsics)
-            if not (points := np.count_nonzero(file.scan.valid)):
-                raise InputError("it holds no points, only gaps")
-            fields, files = self.work(file, source.suffix)
-            grid = file.scan.valid.shape[::-1] if file.scan.organized else None
-            slot.write(
-                self.report.model_validate(dict(record) | {"warnings": []} | fields | {"grid": grid, "points": points}),
-                files,
-            )
-        return ScanResult(
-            source, slot.folder, self.report.model_validate_json((slot.folder / RECORD_NAME).read_bytes()), kept
-        )
-
-    def run_all(
-        self, scans: Inputs, output: str | Path, activity: str, progress: Progress
-    ) -> Iterator[ScanResult[Report] | Failure]:
-        folder = output_folder(output)
-        return run_batch(lambda source: self.run(source, folder), scans, scans_in, activity, progress)
 
 
 def _clean_warnings(cleaning: Cleaning, share: float, settings: CleanSettings) -> list[str]:
@@ -126,11 +56,15 @@ def _clean_warnings(cleaning: Cleaning, share: float, settings: CleanSettings) -
     return notes
 
 
-def _cleaner(settings: CleanSettings) -> _Job[CleanReport]:
+def _cleaner(settings: CleanSettings) -> ScanJob[CleanReport]:
     model = clean_model(load_model(settings.model, "scan") if settings.model else None)
 
     def work(file: ScanFile, suffix: str) -> Work:
         cleaning = clean(file.scan, model=model, threshold=settings.threshold, repeat=settings.repeat)
+        if file.has_faces and cleaning.method == "geometric":
+            raise InputError(
+                "it is a mesh, whose corners would be taken for stray points; clean the scan it was made from"
+            )
         removed, points = int(cleaning.removed.sum()), int(file.scan.valid.sum())
         if removed > _TOO_MUCH_REMOVED * points and not settings.threshold:
             raise InputError(
@@ -150,10 +84,10 @@ def _cleaner(settings: CleanSettings) -> _Job[CleanReport]:
         mask = {"mask.png": encode_mask(cleaning.mask)} if file.scan.organized else {}
         return counts | {"method": cleaning.method, "threshold": cleaning.threshold}, files | mask
 
-    return _Job("clean", CleanReport, settings, model, work)
+    return ScanJob("clean", ["cleaned*", "mask.png", "preview.png"], CleanReport, settings, model, work)
 
 
-def _segmenter(settings: SegmentSettings) -> _Job[SegmentReport]:
+def _segmenter(settings: SegmentSettings) -> ScanJob[SegmentReport]:
     model = load_model(settings.model, "scan")
     names, colours = model.manifest.classes, class_colours(len(model.manifest.classes))
 
@@ -170,12 +104,17 @@ def _segmenter(settings: SegmentSettings) -> _Job[SegmentReport]:
             "preview.png": encode_png(picture),
         }
 
-    return _Job("segment", SegmentReport, settings, model, work)
+    return ScanJob("segment", ["labelled.ply", "mask.png", "preview.png"], SegmentReport, settings, model, work)
 
 
-def _compactor(settings: ScanSettings) -> _Job[ScanReport]:
-    return _Job(
-        "compact", ScanReport, settings, None, lambda file, _: ({}, {f"compact{file.compact_suffix}": file.compacted()})
+def _compactor(settings: ScanSettings) -> ScanJob[ScanReport]:
+    return ScanJob(
+        "compact",
+        ["compact*", "compact.ply"],
+        ScanReport,
+        settings,
+        None,
+        lambda file, _: ({}, {f"compact{file.compact_suffix}": file.compacted()}),
     )
 
 

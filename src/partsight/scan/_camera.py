@@ -48,6 +48,12 @@ class Camera:
             )
         return above.clip(-1e6, 1e6)
 
+    def ray(self, point: Array) -> Array:
+        """The unit direction in which the camera sees a point."""
+        scaled = self.matrix @ np.append(point - self.middle, 1)
+        along = np.cross(*(self.matrix[:2, :3] * scaled[2] - np.outer(scaled[:2], self.matrix[2, :3])))
+        return np.asarray(along * np.sign(along @ self.forward) / max(np.linalg.norm(along), 1e-300))
+
     def project(self, points: Array) -> Array:
         """(n, 2) column and row of (n, 3) points; NaN behind the camera."""
         scaled = (points - self.middle.astype(points.dtype)) @ self.matrix[:, :3].T.astype(points.dtype)

@@ -67,6 +67,10 @@ def clean(scan: Scan, *, model: Model | None = None, threshold: float | None = N
     >>> np.argwhere(clean(Scan.of(points)).removed).tolist()
     [[30, 40]]
     """
+    if not (threshold is None or 0 < threshold < 1) or repeat < 1:
+        raise InputError(
+            f"the threshold must lie between 0 and 1 and repeat be 1 or more, not {threshold} and {repeat}"
+        )
     model, camera = clean_model(model), fit_camera(scan)
     threshold = threshold or model.manifest.thresholds["artefact"]
     method: Method = "none" if scan.valid.sum() < LEAST_POINTS else "network" if camera else "geometric"

@@ -18,6 +18,7 @@ from partsight.scan._views import SAME_SURFACE, View, moves_between, poses_as_th
 
 LEAST_VIEWS = 3
 _PARTNERS = 12  # each view is compared with those that overlap it most
+_LEAST_PARALLAX_DEGREES = 2  # closer views see the same ghosts
 _LEAST_CONFIRMED, _MOST_CONTRADICTED = 0.05, 0.3
 _MISMATCH = "the views do not match each other; check their poses, and that they show the same object"
 _LEAST_TOLERANCE, _TOLERANCE_MISFITS = 3.0, 5
@@ -57,10 +58,16 @@ def _links(views: Sequence[View], moves: Array, tolerance: float | None) -> list
     """Each view's partners. A pair that matches less well than the rest gets a wider tolerance."""
     pairs = []
     for index, view in enumerate(views):
-        overlaps = {j: len(other.misfits(view, moves[j, index])) for j, other in enumerate(views) if j != index}
+        overlaps = {
+            j: len(other.misfits(view, moves[j, index]))
+            for j, other in enumerate(views)
+            if j != index and other.parallax_degrees(view, moves[j, index]) >= _LEAST_PARALLAX_DEGREES
+        }
         for j in sorted(overlaps, key=overlaps.__getitem__, reverse=True)[:_PARTNERS]:
             move = views[j].aligned(view, moves[j, index])
             pairs.append((index, j, move, views[j].misfits(view, move)))
+    if not pairs:
+        raise InputError("all the views are from one side, and so share their artefacts; turn the object between scans")
     pooled = np.concatenate([misfits for *_, misfits in pairs])
     # Surfaces that merely cross are apart by any distance alike, so the median is half the range.
     if len(pooled) < 50 * len(views) or np.median(pooled) > SAME_SURFACE / 3:
@@ -111,6 +118,23 @@ def _fits(view: View, labels: Array) -> bool:
     )
 
 
+def _voted(views: Sequence[View], links: list[list[_Link]], progress: Progress) -> list[Array]:
+    votes, count = [np.zeros(view.depth.shape, np.int8) for view in views], len(views)
+    for index, view in enumerate(views):
+        points = view.scan.points[view.scan.valid]
+        votes[index][view.scan.valid] = sum(_agreement(points, views[link.partner], link) for link in links[index])
+        progress("Comparing the views", (index + 1) / count / 3, "")
+    confirmed = [vote > 0 for vote in votes]
+    for index, view in enumerate(views):
+        points = view.scan.points[view.scan.valid]
+        for link in links[index]:
+            other, sure = views[link.partner], confirmed[link.partner]
+            against = _seen_through(points, other, sure, link) | _behind_surface(view, other.scan.points[sure], link)
+            votes[index][view.scan.valid] -= against
+        progress("Comparing the views", (count + 2 * (index + 1)) / count / 3, "")
+    return [np.select([vote > 0, vote < 0], [GEOMETRY, ARTEFACT]).astype(np.uint8) for vote in votes]
+
+
 def label_views(
     scans: Sequence[Scan],
     poses: Sequence[Array] | None = None,
@@ -134,23 +158,15 @@ def label_views(
         raise InputError(f"it takes {LEAST_VIEWS} or more views to outvote a point, and there are {len(scans)}")
     views, count = [View(scan, required_camera(scan)) for scan in scans], len(scans)
     fitted, scale, inverted = poses_as_they_fit(views, np.array([np.eye(4)] * count if poses is None else poses, float))
-    links, votes = _links(views, moves_between(fitted), tolerance), [np.zeros(v.depth.shape, np.int8) for v in views]
-    for index, view in enumerate(views):
-        points = view.scan.points[view.scan.valid]
-        votes[index][view.scan.valid] = sum(_agreement(points, views[link.partner], link) for link in links[index])
-        progress("Comparing the views", (index + 1) / count / 3, "")
-    confirmed, labels = [vote > 0 for vote in votes], []
-    for index, view in enumerate(views):
-        points = view.scan.points[view.scan.valid]
-        for link in links[index]:
-            other, sure = views[link.partner], confirmed[link.partner]
-            against = _seen_through(points, other, sure, link) | _behind_surface(view, other.scan.points[sure], link)
-            votes[index][view.scan.valid] -= against
-        labels.append(np.select([votes[index] > 0, votes[index] < 0], [GEOMETRY, ARTEFACT]).astype(np.uint8))
-        progress("Comparing the views", (count + 2 * (index + 1)) / count / 3, "")
-    fits = [_fits(view, own) for view, own in zip(views, labels, strict=True)]
-    if sum(fits) < max(LEAST_VIEWS, count * 0.6):
-        raise InputError(_MISMATCH)
+    links, fits = _links(views, moves_between(fitted), tolerance), [True] * count
+    while True:  # a view that does not fit has spoiled the others' labels too
+        labels = _voted(views, links, progress)
+        fits, before = [_fits(view, own) for view, own in zip(views, labels, strict=True)], fits
+        if sum(fits) < max(LEAST_VIEWS, count * 0.6):
+            raise InputError(_MISMATCH)
+        if fits == before:
+            break
+        links = [[link for link in own if fits[index] and fits[link.partner]] for index, own in enumerate(links)]
     return ViewLabels(
         labels, fits, float(np.median([link.tolerance for own in links for link in own])), scale, inverted
     )

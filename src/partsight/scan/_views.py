@@ -45,6 +45,12 @@ class View:
             self.camera.depth(points[inside]),
         )
 
+    def parallax_degrees(self, other: View, move: Array) -> float:
+        """The angle between the two cameras, as the middle of the other view's points sees them."""
+        turn, middle = move[:3, :3], other.camera.middle
+        alike = self.camera.ray(turn @ middle + move[:3, 3]) @ turn @ other.camera.ray(middle)
+        return float(np.degrees(np.arccos(np.clip(alike, -1, 1))))
+
     def misfits(self, other: View, move: Array) -> Array:
         _, cells, depths = self.look(other.some_points, move)
         apart = np.abs(depths - self.depth.ravel()[cells])

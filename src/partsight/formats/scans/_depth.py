@@ -22,6 +22,12 @@ def depth_file(depth: Array, intrinsics: Intrinsics | None, encode: Callable[[Ar
         raise InputError(
             "a depth image needs its camera: give --intrinsics FILE, or put camera-intrinsics.txt beside it"
         )
+    rows, columns = depth.shape
+    if abs(intrinsics.cx / columns - 0.5) > 0.2 or abs(intrinsics.cy / rows - 0.5) > 0.2:
+        raise InputError(
+            f"it is {columns} x {rows} pixels, but the intrinsics' centre is {intrinsics.cx:g}, {intrinsics.cy:g}; "
+            "give those of the depth camera at this size, or export a cropped scan as points"
+        )
     with np.errstate(all="ignore"):
         valid = (depth > 0) & np.isfinite(depth) & (depth != _OUT_OF_RANGE)
         scan = Scan.of(intrinsics.points(np.where(valid, depth, 0)))

@@ -15,6 +15,25 @@ from partsight.formats.scans._ply_lists import BinaryElement, OtherElement, Text
 from partsight.formats.scans._records import BinaryRecords, Lines, Records, TextRecords
 from partsight.formats.scans._scan_file import ScanFile, gap_like, scan_of
 
+_GRID_FIELDS = {
+    "phoxi_frame_params": ("frame_height", "frame_width"),
+    "camera": ("viewporty", "viewportx"),
+}  # Photoneo, PCL
+
+
+def _records(part: OtherElement) -> Records:
+    if isinstance(part, TextElement):
+        return TextRecords.read(part.lines, part.element.row)
+    return BinaryRecords.read(part.content(), part.element.row, part.element.count)
+
+
+def _element_grid(part: OtherElement) -> tuple[int, int] | None:
+    element, fields = part.element, _GRID_FIELDS.get(part.element.name)
+    if not fields or element.count != 1 or element.has_lists or not set(fields) <= {p.name for p in element.properties}:
+        return None
+    rows, columns = (_records(part).values[name][0] for name in fields)
+    return (int(rows), int(columns)) if np.isfinite([rows, columns]).all() else None
+
 
 @dataclass(frozen=True)
 class _Ply:
@@ -37,16 +56,20 @@ class _Ply:
         """With these rows for the vertices. Whatever used a vertex that is `gone` goes too."""
         numbers = np.cumsum(~gone) - 1 if renumber else np.arange(len(gone))
         counts = {self.vertex.lines[0]: int((~gone).sum())} if renumber else {}
-        dropped, bodies = set() if keep_grid else set(self.header.grid_lines()), []
+        sizes = [] if keep_grid else [part.element.count for part in self.parts]
+        grids = self.header.stated_grids().items()
+        dropped, bodies = {line for grid, lines in grids if grid[0] * grid[1] in sizes for line in lines}, []
         for part in self.parts:
             element = part.element
             if element is self.vertex:
                 bodies.append(rows)
             elif element.name == "range_grid" and not keep_grid:
                 dropped |= set(element.lines)
-            elif element.name in ("edge", "tristrips") and element.count:
+            elif element.name == "camera" and renumber and _element_grid(part):  # PCL's size of the cloud
+                bodies.append(_records(part).blanked(np.ones(1, bool), {"viewportx": (~gone).sum(), "viewporty": 1}))
+            elif element.name in ("edge", "tristrips") and element.count and gone.any():
                 raise InputError(f"it is a model with '{element.name}', and not a scan; export its points alone")
-            elif index_property(element) is None:
+            elif index_property(element) is None or not gone.any():
                 bodies.append(part.content())
             else:
                 (lengths, used), drop = self.lists(part), element.name != "range_grid"
@@ -83,23 +106,9 @@ def _read(content: bytes) -> _Ply:
     return _Ply(header, vertex, parts, vertices, bytes(rest))
 
 
-def _frame_grid(ply: _Ply) -> tuple[int, int] | None:
-    part = ply.part("phoxi_frame_params")
-    if part is None or part.element.count != 1 or part.element.has_lists or not part.element.properties:
-        return None
-    row = part.element.row
-    frame = (
-        TextRecords.read(part.lines, row)
-        if isinstance(part, TextElement)
-        else BinaryRecords.read(part.content(), row, 1)
-    )
-    sides = [frame.values[name][0] for name in ("frame_height", "frame_width") if name in (row.names or ())]
-    return (int(sides[0]), int(sides[1])) if len(sides) == 2 and np.isfinite(sides).all() else None
-
-
 def _grid(ply: _Ply, cells: int) -> tuple[int, int] | None:
     """The stated grid, if it has this many cells. A file that leaves its gaps out may still state one."""
-    stated = filter(None, (ply.header.stated_grid(), _frame_grid(ply)))
+    stated = [*ply.header.stated_grids(), *(grid for part in ply.parts if (grid := _element_grid(part)))]
     return next((grid for grid in stated if grid[0] * grid[1] == cells and min(grid) > 1), None)
 
 
@@ -136,11 +145,12 @@ def decode_ply(content: bytes) -> ScanFile:
     def without(removed: Array) -> bytes:
         if not scan.organized and scan.valid.all():
             return listed(removed, keep_grid=True)
-        is_photoneo = _frame_grid(ply) or "photoneo" in " ".join(ply.header.remarks.values()).lower()
+        is_photoneo = ply.part("phoxi_frame_params") or "photoneo" in " ".join(ply.header.remarks.values()).lower()
         gap = gap_like(values, scan.valid, 0 if is_photoneo else np.nan)
         return ply.written(ply.vertices.blanked(removed.ravel(), gap), removed.ravel(), renumber=False)
 
-    return ScanFile(scan, without, lambda: listed(~scan.valid.ravel(), keep_grid=False), ".ply")
+    has_faces = any(element.name in ("face", "tristrips") and element.count for element in ply.header.elements)
+    return ScanFile(scan, without, lambda: listed(~scan.valid.ravel(), keep_grid=False), ".ply", has_faces)
 
 
 def encode_ply(scan: Scan, fields: Mapping[str, Array] | None = None, comments: tuple[str, ...] = ()) -> bytes:

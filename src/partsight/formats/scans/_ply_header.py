@@ -57,13 +57,13 @@ class Header:
     elements: list[Element]
     remarks: dict[int, str]  # comments and obj_info, by line
 
-    def stated_grid(self) -> tuple[int, int] | None:
-        """Rows and columns, as Photoneo and Stanford write them."""
-        width, height = (re.search(words, "\n".join(self.remarks.values())) for words in _GRID_WORDS)
-        return (int(height[1]), int(width[1])) if width and height else None
-
-    def grid_lines(self) -> list[int]:
-        return [index for index, text in self.remarks.items() if any(re.search(words, text) for words in _GRID_WORDS)]
+    def stated_grids(self) -> dict[tuple[int, int], set[int]]:
+        """The rows and columns that the remarks may state, as Photoneo's and Stanford's do, each with its lines."""
+        widths, heights = (
+            [(int(found[1]), line) for line, text in self.remarks.items() if (found := re.search(words, text))][:20]
+            for words in _GRID_WORDS
+        )
+        return {(rows, columns): {first, second} for columns, first in widths for rows, second in heights}
 
     def written(self, counts: Mapping[int, int], dropped: set[int]) -> bytes:
         """With other counts on some elements' lines, and without some lines."""

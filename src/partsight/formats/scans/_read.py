@@ -28,11 +28,15 @@ _WITH_CAMERA: dict[str, Callable[[bytes, Intrinsics | None], ScanFile]] = {
 _COMPANIONS = (".color", ".colour", ".rgb", "_color", "_rgb")  # the photos that depth cameras save beside each frame
 
 
+def _intrinsics_in(folder: Path) -> Path | None:
+    return entry_named(folder, "camera-intrinsics.txt") or entry_named(folder, "intrinsics.txt")
+
+
 def intrinsics_for(path: Path, given: Path | None = None) -> Intrinsics | None:
     """The camera of a file that may be a depth image: the given one, or the one in its folder."""
     if path.suffix.lower() not in _WITH_CAMERA:
         return None
-    found = given or entry_named(path.parent, "camera-intrinsics.txt") or entry_named(path.parent, "intrinsics.txt")
+    found = given or _intrinsics_in(path.parent)
     return read_intrinsics(found) if found else None
 
 
@@ -65,10 +69,7 @@ def read_scan(path: str | Path, intrinsics: Path | None = None) -> ScanFile:
 
 def scans_in(folder: Path) -> list[Path]:
     """The scans directly in a folder, by name. Beside point clouds, pictures are textures and not depth images."""
-    found = [
-        path for path in files_in(folder, {*_CLOUDS, *_WITH_CAMERA}) if not path.stem.lower().endswith(_COMPANIONS)
-    ]
-    has_clouds = any(path.suffix.lower() in _CLOUDS for path in found)
-    return [
-        path for path in found if not has_clouds or path.suffix.lower() in (*_CLOUDS, ".npy") or intrinsics_for(path)
-    ]
+    clouds, pictures = files_in(folder, {*_CLOUDS, ".npy"}), files_in(folder, set(_WITH_CAMERA) - {".npy"})
+    if clouds and not _intrinsics_in(folder):
+        return clouds
+    return sorted(clouds + [path for path in pictures if not path.stem.lower().endswith(_COMPANIONS)])

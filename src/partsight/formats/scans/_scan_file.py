@@ -11,13 +11,13 @@ import numpy as np
 from partsight._arrays import Array
 from partsight.cloud import Scan
 from partsight.errors import InputError
+from partsight.formats.scans._lost_grid import with_grid
 
 _INTENSITIES = ("intensity", "texture32", "scalar_intensity", "reflectance", "amplitude")
 _NORMALS = (("nx", "ny", "nz"), ("normal_x", "normal_y", "normal_z"))
 _COLOURS = (("red", "green", "blue"), ("diffuse_red", "diffuse_green", "diffuse_blue"), ("r", "g", "b"))
 _GAPS_SAMPLED = 4096
 _LEAST_GAPS = 16  # fewer do not show which fields the scanner blanks
-_LEAST_GRID_SIDE = 32
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class ScanFile:
     without: Callable[[Array], bytes]  # from a mask like `scan.valid` of the points to remove
     compacted: Callable[[], bytes]  # with no gaps, and so no grid
     compact_suffix: str
+    has_faces: bool = False
 
 
 def _named(values: Array, names: Sequence[str]) -> list[str]:
@@ -58,32 +59,6 @@ def scan_of(values: Array) -> Scan:
         return with_grid(Scan.of(points, _intensity(values), _columns(values, _NORMALS)))
 
 
-def _step(points: Array, offset: int) -> float:
-    starts = np.linspace(0, len(points) - offset - 1, 20_000).astype(int)
-    with np.errstate(over="ignore"):
-        steps = np.linalg.norm(points[starts + offset] - points[starts], axis=1)
-    return float(np.median(steps[np.isfinite(steps)])) if np.isfinite(steps).sum() >= 100 else np.inf
-
-
-def with_grid(scan: Scan) -> Scan:
-    """Give a list with gaps its grid back, if at one width the point below is about as near as the next one."""
-    count = len(scan.points)
-    if scan.organized or scan.valid.all():
-        return scan
-    sides = range(max(_LEAST_GRID_SIDE, int(count**0.5 / 3)), min(count // _LEAST_GRID_SIDE, int(count**0.5 * 3)) + 1)
-    steps = {width: _step(scan.points, width) for width in sides if count % width == 0}
-    # In a shuffled list all widths are alike, and in a scan the wrong ones lead much further away.
-    if not steps or not min(steps.values()) < min(
-        4 * _step(scan.points, 1), _step(scan.points, _LEAST_GRID_SIDE // 2) / 3
-    ):
-        return scan
-    width = min(steps, key=steps.__getitem__)
-    intensity, normals = (
-        None if part is None else part.reshape(-1, width, *part.shape[1:]) for part in (scan.intensity, scan.normals)
-    )
-    return Scan(scan.points.reshape(-1, width, 3), intensity, normals)
-
-
 def gap_like(values: Array, valid: Array, default: float) -> dict[str, Any]:
     """The fields that make a gap in this file: the position, and any other that all its gaps share, such as a depth."""
     position, gaps = _named(values, "xyz"), np.flatnonzero(~valid)
@@ -93,4 +68,8 @@ def gap_like(values: Array, valid: Array, default: float) -> dict[str, Any]:
     shared = [
         name for name in values.dtype.names or () if sample[name].tobytes() == sample[name][:1].tobytes() * len(sample)
     ]
-    return {name: sample[name][0] for name in position + shared * (len(gaps) >= _LEAST_GAPS)}
+    if position[2] not in shared or len(gaps) == 1:
+        return {name: sample[name][0] for name in position}
+    # A height map's gaps keep their x and y.
+    blanked = [name for name in shared if name in position or len(gaps) >= _LEAST_GAPS]
+    return {name: sample[name][0] for name in blanked}

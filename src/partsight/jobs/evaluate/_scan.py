@@ -17,7 +17,17 @@ from partsight.jobs._batch import Failure
 from partsight.jobs._results import printable
 from partsight.jobs.evaluate._scoring import WORST_SHOWN, Metrics, score_each
 from partsight.models import Model
-from partsight.scan import GRAY, PointScores, clean, confusion_matrix, fit_camera, point_scores, preview, segment
+from partsight.scan import (
+    GRAY,
+    PointScores,
+    clean,
+    confusion_matrix,
+    fit_camera,
+    point_scores,
+    preview,
+    required_camera,
+    segment,
+)
 
 
 class ScanMetrics(Metrics, frozen=True):
@@ -44,6 +54,7 @@ def evaluate_scan(model: Model, dataset: Path, progress: Progress) -> tuple[Scan
 
     def labels(item: LabelledScan) -> tuple[Scan, Array, Array]:
         scan, truth = item.read([keys.index(name_key(name)) + 1 for name in named])
+        required_camera(scan)  # or `clean` would go on without the model
         if not truth.any():
             raise InputError("its mask labels no point")
         return scan, clean(scan, model=model).mask if cleaning else segment(scan, model), truth

@@ -80,8 +80,8 @@ class Batches:
         end = time.monotonic() + seconds
         while self._waiting and (not self._pool or (time.monotonic() < end and self._bytes < 0.9 * _POOL_BYTES)):
             self._take_one()
-        if not self._pool:
-            raise InputError("the masks label no point; give each point its class from 1 up, as in classes.txt")
+        if not self._waiting and np.count_nonzero(sum(example.counts for example in self.examples)) < 2:
+            raise InputError("the masks hold fewer than two classes; number the classes from 1 up, as in classes.txt")
 
     def _crop(self, example: Example, side: int) -> tuple[Array, Array]:
         rng = self._rng
