@@ -80,7 +80,7 @@ def test_bad_scans_are_named_and_the_rest_go_on(tmp_path, scan_file, capsys):
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["part"]
 
 
-@pytest.mark.parametrize("classes", ["geometry\nartefact\n", "\ufeffArtifact \r\n\r\nGEOMETRY"])
+@pytest.mark.parametrize("classes", ["geometry\nartefact\n", "\ufeff1. Artifact \r\n\r\n2. GEOMETRY"])
 @pytest.mark.parametrize("palette", [False, True])
 def test_evaluate_counts_each_labelled_point(tmp_path, classes, palette, capsys):
     points, false = spoiled_points()

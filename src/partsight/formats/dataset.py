@@ -122,6 +122,8 @@ def read_classes(folder: Path) -> list[str]:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     names = [name for line in lines if (name := " ".join(line.split()).strip('",; ')) and name[0] != "#"]
+    numbered = [re.fullmatch(rf"{number}[ .:,;)=]+(.+)", name) for number, name in enumerate(names, 1)]
+    names = [match[1] for match in numbered if match] if all(numbered) else names
     keys = [re.sub("^art[ie]facts?$", "artefact", name_key(name)) for name in names]
     if not 2 <= len(set(keys)) == len(keys) <= MAX_CLASSES:
         raise InputError(f"{path} must name from 2 to {MAX_CLASSES} different classes, one a line")
