@@ -192,6 +192,17 @@ def part(rng: Rng) -> list[Manifold]:
     return pick(rng, _KINDS)(rng)
 
 
+def loose_wires(rng: Rng) -> list[Manifold]:
+    """Bent wires and needles, from under one pixel to a few across, above the table."""
+    solids = []
+    for _ in range(rng.integers(2, 9)):
+        radius, heading, bend = log_uniform(rng, 0.12, 0.9), rng.normal(0, (9, 9, 1.5)), rng.normal(0, (1, 1, 0.3))
+        steps = heading + np.arange(rng.integers(3, 16))[:, None] * bend * rng.random()
+        path = rng.uniform((-45, -45, 2), (45, 45, 40)) + steps.cumsum(axis=0) - steps.sum(axis=0) / 2
+        solids += [_rod(start, end, radius) for start, end in pairwise(path)]
+    return solids
+
+
 def fixture(rng: Rng, gap: float) -> list[Manifold]:
     """A vice, toe clamps or stop pins around a part that is `gap` mm wide along x."""
     height, kind = rng.uniform(8, 22), pick(rng, {"vice": 1, "clamps": 1, "pins": 1})

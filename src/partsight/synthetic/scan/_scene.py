@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from partsight._arrays import Array
 from partsight.synthetic._noise import Rng, chance, log_uniform, pick
-from partsight.synthetic.scan._parts import box, fixture, part
+from partsight.synthetic.scan._parts import box, fixture, loose_wires, part
 
 ROLES = PART, TABLE, FIXTURE = "part", "table", "fixture"
 FINISHES = MATTE, GLOSSY, MIRROR = "matte", "glossy", "mirror"
@@ -77,6 +77,8 @@ def _bodies(rng: Rng, meshes: Sequence[Array], *, orderly: bool) -> list[tuple[s
         bodies.append((PART, _moved(shape, angle, shift)))
         if not is_heap and chance(rng, 0.8 if orderly else 0.3):
             bodies.append((FIXTURE, _moved(_triangles(fixture(rng, np.ptp(shape[..., 0]))), angle, shift)))
+    if not orderly and not meshes and chance(rng, 0.45):
+        bodies.append((PART, _triangles(loose_wires(rng))))
     return bodies
 
 

@@ -113,6 +113,13 @@ def _add_jumps(rng: Rng, reading: _Reading) -> None:
     reading.shift(periods[np.asarray(patches, int)], _JUMP)
 
 
+def _add_spikes(rng: Rng, reading: _Reading) -> None:
+    """So does one wrong bit move a single point, anywhere."""
+    size = reading.depth.shape
+    hit = rng.random(size) < log_uniform(rng, 3e-4, 0.02)
+    reading.shift(hit * rng.laplace(0, log_uniform(rng, 8, 200), size), _JUMP)
+
+
 def _add_flying_pixels(rng: Rng, reading: _Reading) -> None:
     """A pixel that sees two surfaces lands between them, and one that sees half a stripe curls off its edge."""
     size, sigma = reading.depth.shape, log_uniform(rng, 0.25, 0.7)
@@ -190,7 +197,8 @@ def measure(rng: Rng, light: Light, focal_px: float, subject: Array, *, textured
     if chance(rng, 0.9):
         _add_scatter(rng, reading, light, recess)
     _add_jumps(rng, reading)
-    _add_flying_pixels(rng, reading)
+    if chance(rng, 0.75):
+        _add_flying_pixels(rng, reading)
     _add_noise(rng, reading, light, noise)
     _add_speckle(rng, reading, truth, subject)
     if chance(rng, 0.5):
@@ -199,6 +207,8 @@ def measure(rng: Rng, light: Light, focal_px: float, subject: Array, *, textured
         step = log_uniform(rng, 0.5, 6)
         reading.depth, noise = np.rint(reading.depth / step) * step, max(noise, step / 4)
     _filter_as_vendors_do(rng, reading)
+    if chance(rng, 0.35):
+        _add_spikes(rng, reading)
     off = _distance_off(reading.depth, truth, light) / max(_TOLERANCE_FOOTPRINTS, _TOLERANCE_NOISES * noise)
     valid = reading.valid & (np.abs(reading.depth) < focal_px)
     intensity = cv2.GaussianBlur(light.strengths.sum(axis=0), (0, 0), 0.6) + 0.002

@@ -27,8 +27,8 @@ class UNet(nn.Module):
             ]
         )
         self.merges = nn.ModuleList([Merge(64, 48, 48), Merge(48, 32, 32), Merge(32, 16, 16)])
-        self.narrow, self.own = nn.Conv2d(16, 8, 1), nn.Conv2d(channels, 8, 1)
-        self.head = nn.Conv2d(8, classes, 1)
+        self.narrow, self.own = nn.Conv2d(16, 16, 1), nn.Conv2d(channels, 16, 1)
+        self.head = nn.Conv2d(16, classes, 1)
         # A model trained without these planes then ignores them when it is fine-tuned with them.
         for layer in (self.get_submodule("levels.0.0.0"), self.own):
             nn.init.zeros_(layer.get_parameter("weight")[:, BRIGHTNESS_AND_HEIGHT])
