@@ -68,6 +68,7 @@ def test_other_intrinsics_replace_the_result(tmp_path):
         (tmp_path / "intrinsics.txt").write_text(f"{focal} {focal} 80 60")
         result = clean_scan(path, tmp_path / "out")
         assert (result.kept, result.report.settings["intrinsics"]["fx"]) == (False, focal)
+    assert partsight.read_scan(result.folder / "cleaned.png").scan.valid.sum() == result.report.kept
 
 
 def test_bad_scans_are_named_and_the_rest_go_on(tmp_path, scan_file, capsys):

@@ -70,6 +70,12 @@ def test_other_modes(washer, options, within_px):
     assert part.uncertain_share == ("enlarge" in options)
 
 
+def test_smoothing_leaves_square_holes_square_and_slots_open():
+    plate = shapely.box(100, 100, 700, 500).difference(shapely.box(380, 90, 420, 180) | shapely.box(200, 300, 280, 380))
+    (part,) = measure(trace(photograph(plate), smooth_percent=2))
+    assert [(loop.lines, loop.arcs) for loop in (part.outer, *part.holes)] == [(8, 0), (4, 0)]
+
+
 def test_smoothing_gives_fewer_segments_within_its_allowance():
     photo = sample_photo("pendant")
     exact, smooth = (measure(trace(photo, smooth_percent=percent))[0].outer for percent in (0, 0.5))

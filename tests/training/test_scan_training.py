@@ -18,6 +18,7 @@ from partsight.training.scan import _train
 from partsight.training.scan._batches import Batches, Example
 from partsight.training.scan._networks import UNet
 from partsight.training.scan._threshold import THRESHOLDS, best_threshold, tally
+from partsight.training.scan._trials import pulled_back
 
 
 @pytest.fixture
@@ -110,6 +111,14 @@ def test_shipped_weights_match_the_shipped_graph():
         assert network(torch.from_numpy(planes))[0].numpy() == pytest.approx(
             shipped_model("scan").run("classify", planes), abs=0.1
         )
+
+
+@pytest.mark.parametrize(("merit", "kept"), [(lambda weight: 0, 0.5), (lambda weight: -abs(weight - 4), 0.75)])
+def test_fine_tuning_keeps_the_share_of_its_change_that_does_best(merit, kept):
+    network = torch.nn.Linear(1, 1, bias=False)
+    torch.nn.init.constant_(network.weight, 5)
+    assert pulled_back(network, {"weight": torch.ones(1, 1)}, lambda: merit(network.weight.item())) == kept
+    assert network.weight.item() == 1 + 4 * kept
 
 
 def test_crops_keep_labels_on_their_points():

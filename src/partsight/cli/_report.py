@@ -93,6 +93,8 @@ def show_scan_training(validation: dict[str, Any], thresholds: dict[str, float])
         say(f"True geometry lost: {lost:.2%}, at threshold {thresholds['artefact']}")
     else:
         _compare(f"Mean IoU {on_what}", after["mean_iou"], before and before["mean_iou"])
+        for name, scores in after["positive"].items():
+            say(f"  {name}: {_figure(scores['iou'])}")
 
 
 def _show_scan_metrics(metrics: partsight.ScanMetrics) -> None:

@@ -27,7 +27,7 @@ def _expanded(path: Path, listing: Callable[[Path], list[Path]]) -> list[Path]:
         return sorted(path.parent.glob(path.name)) or [path]
     found = listing(path) if path.is_dir() else [path]
     if not found:
-        raise InputError("the folder holds no files of a kind that this command reads")
+        raise InputError("no file directly in the folder is of a kind that this command reads; see its --help")
     return found
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -64,6 +64,8 @@ class ScanJob(Generic[Report]):
             if not (points := np.count_nonzero(file.scan.valid)):
                 raise InputError("it holds no points, only gaps")
             fields, files = self.work(file, source.suffix)
+            if intrinsics and f"cleaned{source.suffix}" in files:  # so that the cleaned depth image can be read in turn
+                files["camera-intrinsics.txt"] = " ".join(map(str, astuple(intrinsics))).encode()
             grid = file.scan.valid.shape[::-1] if file.scan.organized else None
             slot.write(
                 self.report.model_validate(dict(record) | {"warnings": []} | fields | {"grid": grid, "points": points}),

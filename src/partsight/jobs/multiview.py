@@ -109,7 +109,7 @@ def multiview(
         causes += ["no NAME.pose.txt was found, so the scans were taken to share one frame"] * (
             bool(views) and not poses
         )
-        raise InputError("; ".join([str(error), *causes])) from None
+        raise InputError("; ".join([*causes, str(error)])) from None
     group = plain_name(settings.name or printable(views[0].source.absolute().parent.name))
     folder, done = output_folder(dataset), []
     writer = ScanDatasetWriter(folder, CLEAN_CLASSES)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib import import_module
+from math import inf
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +21,7 @@ from partsight.outline import SAGITTA_PX, Outline, PartReport, find_silhouettes,
 from partsight.settings import OutlineSettings
 
 _FILES = ["mask.png", "overlay.png", "outline.dxf", "outline.svg", "solid.stl", "solid.glb", "solid.3mf"]
+_DOUBTFUL_HOLE = 0.3  # of its edge
 
 
 class OutlineReport(Record, frozen=True):
@@ -53,6 +55,12 @@ def _warnings(outline: Outline, parts: list[PartReport], settings: OutlineSettin
         f"part {part.number} ({max(part.uncertain_share, 0.01):.0%})" for part in parts if part.uncertain_share
     ]:
         notes.append(f"stretches with no visible edge, orange in overlay.png: {', '.join(unsure)}")
+    for part in parts if settings.enlarge == "subpixel" else []:
+        unseen = [sum(stretch.length for stretch in hole.uncertain) / (hole.perimeter or inf) for hole in part.holes]
+        if doubtful := sum(share > _DOUBTFUL_HOLE for share in unseen):
+            notes.append(
+                f"holes in part {part.number} that may not be real, as much of their edge is unseen: {doubtful}"
+            )
     if edgeless := outline.silhouettes.edgeless:
         notes.append(f"shapes and holes left out, as the photo shows almost no edge around them: {edgeless}")
     return notes

@@ -84,7 +84,9 @@ def _cleaner(settings: CleanSettings) -> ScanJob[CleanReport]:
         mask = {"mask.png": encode_mask(cleaning.mask)} if file.scan.organized else {}
         return counts | {"method": cleaning.method, "threshold": cleaning.threshold}, files | mask
 
-    return ScanJob("clean", ["cleaned*", "mask.png", "preview.png"], CleanReport, settings, model, work)
+    return ScanJob(
+        "clean", ["cleaned*", "camera-intrinsics.txt", "mask.png", "preview.png"], CleanReport, settings, model, work
+    )
 
 
 def _segmenter(settings: SegmentSettings) -> ScanJob[SegmentReport]:

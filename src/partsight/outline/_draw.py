@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import shapely
 
 from partsight._arrays import Array
-from partsight.drawing import Loop
+from partsight.drawing import Contour, Loop
 from partsight.outline import _cyclic
 from partsight.outline._boundary import on_frame
 from partsight.outline._edges import Edge
@@ -22,6 +24,8 @@ _SHORT_GAP_CELLS = 14
 _ROUGH_CUT_BLURS = 0.08
 _FITS = 4
 _BURR_SHARE = 0.004  # of the frame's side
+_PLAIN_POLYGON_SIDES = 12
+_KEYHOLE_BULGE = 1.3  # an arc of 210 degrees
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,21 @@ class TracedLoop:
     tolerance_px: float
     residual_rms_px: float
     residual_max_px: float
+
+
+def _idealised(fitted: Callable[..., Fit], allowance: float) -> tuple[Fit, float]:
+    """The fit with as much of the allowance as leaves a square hole square and a slot open."""
+
+    def keyholes(fit: Fit) -> int:
+        return int((np.abs(fit.loop.bulges) > _KEYHOLE_BULGE).sum()) if isinstance(fit.loop, Contour) else 0
+
+    exact = fitted(allowance=0.0)
+    loop = exact.loop
+    if allowance and isinstance(loop, Contour) and (loop.bulges.any() or len(loop.bulges) > _PLAIN_POLYGON_SIDES):
+        for tried in (allowance, allowance / 2, allowance / 4):
+            if keyholes(fit := fitted(allowance=tried)) <= keyholes(exact):
+                return fit, tried
+    return exact, 0.0
 
 
 @dataclass(frozen=True)
@@ -73,14 +92,15 @@ class Drafter:
         if len(trouble):
             reach = 3 * rounding + 2 * allowance
             pinned[shapely.STRtree(shapely.points(points)).query(shapely.points(trouble), "dwithin", reach)[1]] = True
-        fit = fit_loop(
+        fitted = partial(
+            fit_loop,
             points,
             np.where(pinned, _FINEST_PX / 2, tolerance),
             rounding=rounding,
             burr=0 if pinned.any() else burr,
-            allowance=allowance,
             pinned=pinned,
         )
+        fit, allowance = _idealised(fitted, allowance)
         return self._traced(edge, fit, max(float(np.median(tolerance)), allowance))
 
     def _attempt(self, number: int, edge: Edge, boundary: Array, extra_px: float, trouble: Array) -> TracedLoop:

@@ -22,9 +22,13 @@ def tally(odds: Array, labels: Array) -> Array:
     return np.stack(rows, axis=1)
 
 
+def f1_scores(matrices: Array) -> Array:
+    (_, lost), (missed, caught) = matrices.transpose(1, 2, 0)
+    return np.asarray(2 * caught / np.maximum(2 * caught + lost + missed, 1))
+
+
 def best_threshold(matrices: Array) -> int:
     """The index with the best F1 among those that spare the geometry, or else the highest."""
-    (kept, lost), (missed, caught) = matrices.transpose(1, 2, 0)
+    (kept, lost), (_, caught) = matrices.transpose(1, 2, 0)
     is_safe = (lost <= MOST_LOST * (kept + lost)) & (caught >= LEAST_PRECISION * (caught + lost))
-    f1 = 2 * caught / np.maximum(2 * caught + lost + missed, 1)
-    return int(np.where(is_safe, f1, -1).argmax()) if is_safe.any() else len(matrices) - 1
+    return int(np.where(is_safe, f1_scores(matrices), -1).argmax()) if is_safe.any() else len(matrices) - 1

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -21,9 +22,6 @@ from partsight.scan import (
     CHANNELS,
     STAGE,
     Preprocessing,
-    artefact_odds,
-    confusion_matrix,
-    likeliest_classes,
     point_scores,
 )
 from partsight.settings import TrainScanSettings
@@ -34,10 +32,16 @@ from partsight.training._run import CHECKING_SHARE, Run, check_output, scores_wi
 from partsight.training._split import TooFewGroupsError, split_by_group
 from partsight.training.scan._batches import Batches, Example
 from partsight.training.scan._networks import NeighbourhoodClassifier, UNet
-from partsight.training.scan._threshold import THRESHOLDS, best_threshold, tally
+from partsight.training.scan._trials import (
+    SHARES_KEPT,
+    confusion_matrices,
+    mean_f1,
+    pulled_back,
+    settled,
+    starting_scores,
+)
 
 _LEAST_OF_A_CLASS = 0.003  # of a scan's labelled points, for the scan to be worth holding out
-_INTENSITY_MATTERS = 0.1  # of mean IoU
 
 
 @dataclass(frozen=True)
@@ -76,35 +80,6 @@ def _split(
     return [items[index] for index in used], [items[index] for index in held_out]
 
 
-def _matrices(model: Model, example: Example) -> Array:
-    """Confusion matrices: for cleaning at each threshold, and for segmenting with and without the intensity."""
-    if model.manifest.classes == CLEAN_CLASSES:
-        return tally(artefact_odds(example.fields, model), example.labels)
-    unlit = {name: field for name, field in example.fields.items() if name != "brightness"}
-    found = [likeliest_classes(fields, model) for fields in (example.fields, unlit)]
-    return np.stack([confusion_matrix(classes, example.labels, len(example.counts)) for classes in found])
-
-
-def _settled(model: Model, held_out: Array, trained_on: Array) -> tuple[Model, int]:
-    """The model with what is decided by trying it, and the index of the matrices that then apply."""
-    update: dict[str, Any]
-    if model.manifest.classes == CLEAN_CLASSES:
-        index = best_threshold(held_out + trained_on)  # one or two held-out scans alone give an erratic threshold
-        update = {"thresholds": {"artefact": float(THRESHOLDS[index])}}
-    else:
-        lit, unlit = (point_scores(matrix, model.manifest.classes).mean_iou or 0 for matrix in held_out + trained_on)
-        index, needs = 0, {"needs_intensity": lit - unlit > _INTENSITY_MATTERS}
-        update = {"preprocessing": model.manifest.preprocessing | needs}
-    return replace(model, manifest=model.manifest.model_copy(update=update)), index
-
-
-def _starting_scores(start: Model | None, classes: list[str], before: Sequence[Array]) -> dict[str, Any] | None:
-    if not start or start.manifest.classes != classes:
-        return None
-    index = int(np.abs(THRESHOLDS - start.manifest.thresholds["artefact"]).argmin()) if classes == CLEAN_CLASSES else 0
-    return point_scores(np.sum(before, axis=0)[index], classes).model_dump()
-
-
 def train(dataset: Path, output: Path, settings: TrainScanSettings, *, began: float, progress: Progress) -> Manifest:
     """Train and save a model. The time counts from `began`, a reading of `time.monotonic`."""
     check_output(output, "scan", settings)
@@ -140,29 +115,35 @@ def train(dataset: Path, output: Path, settings: TrainScanSettings, *, began: fl
 
     def tried(seconds: float, counts: tuple[int, int]) -> tuple[Model, list[Array], list[Array]]:
         model = _exported(manifest, network, preprocessing)
-        unseen = scores_within(seconds * 0.6, held_out[: counts[0]], lambda item: _matrices(model, read(item)))
+        unseen = scores_within(seconds * 0.6, held_out[: counts[0]], lambda item: confusion_matrices(model, read(item)))
         return (
             model,
             unseen,
-            scores_within(seconds * 0.4, batches.examples[: counts[1]], lambda ex: _matrices(model, ex)),
+            scores_within(seconds * 0.4, batches.examples[: counts[1]], lambda ex: confusion_matrices(model, ex)),
         )
 
     # Exporting and checking the starting point shows how long the same will take at the end.
     rehearsal = time.monotonic()
     _, unseen_before, seen_before = tried(seconds * CHECKING_SHARE, (len(held_out), max(0, 8 - len(held_out))))
-    reserve = 1.5 * (time.monotonic() - rehearsal) + 3
+    is_tuning = start is not None and start.manifest.classes == classes == CLEAN_CLASSES
+    check_seconds, at_start = time.monotonic() - rehearsal, copy.deepcopy(network.state_dict())
+    reserve = (1.5 + len(SHARES_KEPT) * is_tuning) * check_seconds + 3
     progress("Reading the scans", 1, f"{len(used)} to train on, {len(held_out)} held out")
 
-    rate = 2e-3 if start else 4e-3
+    rate = 1e-3 if is_tuning else 2e-3 if start else 4e-3
     stage = Stage(
         STAGE, network, lambda _: batches.draw(architecture.crops, architecture.crop_px), class_loss, 1, rate, 0.05
     )
     steps = fit([stage], deadline=began + seconds - reserve, checkpoint=run.checkpoint, progress=progress)
+    record: dict[str, Any] = {"scans": len(used), "steps": steps}
+    if is_tuning:  # always the same few scans, so that the merits compare
+        few = len(unseen_before) // 2 + 1
+        record["change_kept"] = pulled_back(network, at_start, lambda: mean_f1(tried(np.inf, (few, 0))[1]))
     model, unseen, seen = tried(began + seconds - 2 - time.monotonic(), (len(unseen_before), len(seen_before)))
-    model, index = _settled(model, np.sum(unseen, axis=0), np.sum(seen, axis=0))
+    model, index = settled(model, np.sum(unseen, axis=0), np.sum(seen, axis=0))
     validation = {
         "scans": [item.scan.name.encode(errors="replace").decode() for item in held_out[: len(unseen)]],
         "scores": point_scores(np.sum(unseen, axis=0)[index], classes).model_dump() if unseen else None,
-        "starting_scores": _starting_scores(start, classes, unseen_before[: len(unseen)]) if unseen else None,
+        "starting_scores": starting_scores(start, classes, unseen_before[: len(unseen)]) if unseen else None,
     }
-    return run.finish(model, {"scans": len(used), "steps": steps}, validation)
+    return run.finish(model, record, validation)
