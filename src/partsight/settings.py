@@ -94,7 +94,7 @@ class CleanSettings(ScanSettings):
     model: Path | None = Field(None, description="A model from `train scan`, in place of the shipped one.")
     threshold: Annotated[Number, Field(gt=0, lt=1)] | None = Field(
         None,
-        description="Remove points that score above this, between 0 and 1. By default the model's own. Higher keeps more.",
+        description="Remove points that score above this, between 0 and 1. By default the model's own.",
     )
     repeat: int = Field(1, ge=1, le=10, description="Run the filter this many times, each on what the last one kept.")
 

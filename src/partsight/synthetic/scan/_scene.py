@@ -92,7 +92,10 @@ class Scene:
         self.middle, self.width_mm = (corners.min(0) + corners.max(0)) / 2, float(np.ptp(corners, axis=0).max())
         # Each body has two materials, and waves through space that say where the second shows.
         shine = 0.67 if orderly else rng.uniform(0.1, 0.7)
-        pairs = [[_material(rng, shine * (0.15 if role == TABLE else 1)), _material(rng, 0.85)] for role, _ in bodies]
+        pairs = [
+            [_material(rng, shine * (1 if role != TABLE else 0 if orderly else 0.15)), _material(rng, 0.85)]
+            for role, _ in bodies
+        ]
         self._materials = np.array(pairs, _MATERIAL)
         self._waves = (rng.normal(size=(3, 6)) / [log_uniform(rng, 2, 25) for _ in range(6)]).astype(np.float32)
         levels = [rng.uniform(0.5, 3) if role == PART and not orderly and chance(rng, 0.7) else 9 for role, _ in bodies]

@@ -64,6 +64,13 @@ def _exported(manifest: Manifest, network: nn.Module, preprocessing: Preprocessi
     return Model(manifest, {STAGE: to_onnx(network, CHANNELS[preprocessing.planes])}, {STAGE: to_safetensors(network)})
 
 
+def _hold_statistics(network: nn.Module) -> None:
+    """Keep the normalisation that the starting model has, so that the two sets of weights can be mixed."""
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.register_forward_pre_hook(lambda own, _: setattr(own, "training", False))
+
+
 def _split(
     items: list[LabelledScan], read: Callable[[LabelledScan], Example], seed: int
 ) -> tuple[list[LabelledScan], list[LabelledScan]]:
@@ -130,7 +137,9 @@ def train(dataset: Path, output: Path, settings: TrainScanSettings, *, began: fl
     reserve = (1.5 + len(SHARES_KEPT) * is_tuning) * check_seconds + 3
     progress("Reading the scans", 1, f"{len(used)} to train on, {len(held_out)} held out")
 
-    rate = 1e-3 if is_tuning else 2e-3 if start else 4e-3
+    if is_tuning:
+        _hold_statistics(network)
+    rate = 5e-4 if is_tuning else 2e-3 if start else 4e-3
     stage = Stage(
         STAGE, network, lambda _: batches.draw(architecture.crops, architecture.crop_px), class_loss, 1, rate, 0.05
     )
