@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Window = tuple[slice, slice]  # rows and columns of a picture
 
 
 def pixel_indices(picture: Array) -> tuple[Array, Array]:

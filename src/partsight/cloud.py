@@ -76,6 +76,11 @@ class Scan:
         """True where there is a point."""
         return np.asarray(~np.isnan(self.points[..., 2]))
 
+    @property
+    def is_gapless_list(self) -> bool:
+        """Its file then has no kind of gap, so a removed point leaves the list."""
+        return not self.organized and bool(self.valid.all())
+
     def without(self, removed: Array) -> Scan:
         return Scan(np.where(removed[..., None], np.nan, self.points), self.intensity, self.normals)
 

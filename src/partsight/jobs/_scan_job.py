@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from partsight._progress import Progress
+from partsight.cloud import Intrinsics
 from partsight.errors import InputError
 from partsight.formats.files import read_bytes
 from partsight.formats.scans import MAX_FILE_MB, ScanFile, decode_scan, intrinsics_for, scans_in
@@ -46,7 +47,7 @@ class ScanJob(Generic[Report]):
     report: type[Report]
     settings: ScanSettings
     model: Model | None
-    work: Callable[[ScanFile, str], Work]  # given the file and its suffix
+    work: Callable[[ScanFile, str, Intrinsics | None], Work]  # given the file, its suffix and its camera
 
     def run(self, source: Path, output: Path) -> ScanResult[Report]:
         content = read_bytes(source, limit_mb=MAX_FILE_MB)
@@ -63,9 +64,7 @@ class ScanJob(Generic[Report]):
             file = decode_scan(content, source.suffix, intrinsics)
             if not (points := np.count_nonzero(file.scan.valid)):
                 raise InputError("it holds no points, only gaps")
-            fields, files = self.work(file, source.suffix)
-            if intrinsics and f"cleaned{source.suffix}" in files:  # so that the cleaned depth image can be read in turn
-                files["camera-intrinsics.txt"] = " ".join(map(str, astuple(intrinsics))).encode()
+            fields, files = self.work(file, source.suffix, intrinsics)
             grid = file.scan.valid.shape[::-1] if file.scan.organized else None
             slot.write(
                 self.report.model_validate(dict(record) | {"warnings": []} | fields | {"grid": grid, "points": points}),

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
 
 from partsight._captions import ORANGE
 from partsight._progress import Progress, silent
-from partsight.cloud import ARTEFACT
+from partsight.cloud import ARTEFACT, Intrinsics
 from partsight.errors import InputError
 from partsight.formats.photo import encode_mask, encode_png
 from partsight.formats.scans import ScanFile, encode_ply
@@ -59,7 +60,7 @@ def _clean_warnings(cleaning: Cleaning, share: float, settings: CleanSettings) -
 def _cleaner(settings: CleanSettings) -> ScanJob[CleanReport]:
     model = clean_model(load_model(settings.model, "scan") if settings.model else None)
 
-    def work(file: ScanFile, suffix: str) -> Work:
+    def work(file: ScanFile, suffix: str, intrinsics: Intrinsics | None) -> Work:
         cleaning = clean(file.scan, model=model, threshold=settings.threshold, repeat=settings.repeat)
         if file.has_faces and cleaning.method == "geometric":
             raise InputError(
@@ -76,6 +77,8 @@ def _cleaner(settings: CleanSettings) -> ScanJob[CleanReport]:
             f"cleaned{suffix}": file.without(cleaning.removed),
             "preview.png": encode_png(preview(file.scan, cleaning.camera, cleaning.mask, legend, marked_from=ARTEFACT)),
         }
+        if intrinsics:  # so that the cleaned depth image can be read in turn
+            files["camera-intrinsics.txt"] = " ".join(map(str, astuple(intrinsics))).encode()
         counts = {
             "kept": points - removed,
             "removed": removed,
@@ -93,7 +96,7 @@ def _segmenter(settings: SegmentSettings) -> ScanJob[SegmentReport]:
     model = load_model(settings.model, "scan")
     names, colours = model.manifest.classes, class_colours(len(model.manifest.classes))
 
-    def work(file: ScanFile, suffix: str) -> Work:
+    def work(file: ScanFile, suffix: str, intrinsics: Intrinsics | None) -> Work:
         classes = segment(file.scan, model)
         counts = np.bincount(classes.ravel(), minlength=len(names) + 1)[1:].tolist()
         channels = np.array([(0, 0, 0), *colours], np.uint8).T
@@ -116,7 +119,7 @@ def _compactor(settings: ScanSettings) -> ScanJob[ScanReport]:
         ScanReport,
         settings,
         None,
-        lambda file, _: ({}, {f"compact{file.compact_suffix}": file.compacted()}),
+        lambda file, *_: ({}, {f"compact{file.compact_suffix}": file.compacted()}),
     )
 
 

@@ -6,10 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from partsight._arrays import Array
+from partsight._arrays import Array, Window
 
 _BATCH_PIXELS = 150_000
-Window = tuple[slice, slice]
 
 
 def refine_tiles(

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from partsight._arrays import Array
+from partsight._arrays import Array, Window
 from partsight.cloud import Scan
 from partsight.errors import InputError
 from partsight.models import Model, occupied_tiles
 from partsight.scan._camera import Camera, fit_camera
-from partsight.scan._fields import Fields, Preprocessing, Window, point_fields
+from partsight.scan._fields import Fields, Preprocessing, point_fields
 from partsight.scan._planes import STRIDE_PX, network_input, padded
 
 STAGE = "classify"

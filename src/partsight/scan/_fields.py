@@ -8,12 +8,11 @@ import cv2
 import numpy as np
 from pydantic import BaseModel
 
-from partsight._arrays import Array
+from partsight._arrays import Array, Window
 from partsight.cloud import Scan
 from partsight.errors import InputError
 from partsight.scan._camera import Camera, sample
 
-Window = tuple[slice, slice]
 Fields = dict[str, Array]  # float32 pictures of one size; "depth" is NaN in gaps
 _LINK_FOOTPRINTS = 4
 _USUAL_BEND = 3.0  # footprints; a noisier scanner's depth is counted in larger steps

@@ -62,7 +62,7 @@ def decode_npy(content: bytes, intrinsics: Intrinsics | None) -> ScanFile:
         return _encoded(rows.reshape(-1, channels) if is_plain else rows)
 
     def without(removed: Array) -> bytes:
-        if not scan.organized and scan.valid.all():
+        if scan.is_gapless_list:
             return listed(~removed)
         rows = records.blanked(removed.ravel(), gap_like(records.values, scan.valid, np.nan))
         return _encoded(np.frombuffer(rows, array.dtype).reshape(array.shape))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import re
 import struct
 from dataclasses import dataclass
@@ -122,7 +121,7 @@ def decode_pcd(content: bytes) -> ScanFile:
         return file(re.sub(rb"(?im)^([ \t]*HEIGHT[ \t]+)\d+", rb"\g<1>1", text), records.selected(kept.ravel()))
 
     def without(removed: Array) -> bytes:
-        if not scan.organized and scan.valid.all():
+        if scan.is_gapless_list:
             return listed(~removed)
         return file(header.text, records.blanked(removed.ravel(), gap_like(records.values, scan.valid, np.nan)))
 
@@ -137,12 +136,11 @@ def encode_pcd(scan: Scan) -> bytes:
     if scan.intensity is not None:
         columns["intensity"] = scan.intensity
     height, width = scan.valid.shape if scan.organized else (1, scan.valid.size)
-    file, each = io.BytesIO(), len(columns)
-    file.write(
+    each = len(columns)
+    header = (
         f"VERSION 0.7\nFIELDS {' '.join(columns)}\nSIZE{' 4' * each}\nTYPE{' F' * each}\nCOUNT{' 1' * each}\n"
         f"WIDTH {width}\nHEIGHT {height}\nVIEWPOINT 0 0 0 1 0 0 0\nPOINTS {width * height}\n"
-        "DATA binary_compressed\n".encode()
+        "DATA binary_compressed\n"
     )
     rows = np.stack(list(columns.values()), -1).astype("<f4").tobytes()
-    file.write(_packed(rows, row_type([(name, "<f4", 1) for name in columns])))
-    return file.getvalue()
+    return header.encode() + _packed(rows, row_type([(name, "<f4", 1) for name in columns]))

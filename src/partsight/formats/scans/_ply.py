@@ -143,7 +143,7 @@ def decode_ply(content: bytes) -> ScanFile:
         return ply.written(ply.vertices.selected(~gone), gone, renumber=True, keep_grid=keep_grid)
 
     def without(removed: Array) -> bytes:
-        if not scan.organized and scan.valid.all():
+        if scan.is_gapless_list:
             return listed(removed, keep_grid=True)
         is_photoneo = ply.part("phoxi_frame_params") or "photoneo" in " ".join(ply.header.remarks.values()).lower()
         gap = gap_like(values, scan.valid, 0 if is_photoneo else np.nan)
