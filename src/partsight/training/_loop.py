@@ -16,6 +16,7 @@ from partsight.core.errors import PartsightError
 from partsight.core.progress import Progress
 from partsight.core.reasons import Reason
 from partsight.training._checkpoint import Checkpoint
+from partsight.training._threads import ThreadCount
 
 CHECKPOINT_SECONDS = 30.0
 _WARM_UP_STEPS = 40
@@ -109,6 +110,8 @@ class _Trainer:
         total_seconds = max(self.seconds + deadline - now, 1e-9)
         step_seconds = 0.0
         mean_loss = None
+        most_threads = torch.get_num_threads()
+        threads = ThreadCount(most_threads)
 
         def done() -> float:
             return min(1, max(self.seconds / total_seconds, self.steps / last_step))
@@ -119,6 +122,8 @@ class _Trainer:
             step_seconds = time.monotonic() - now
             now += step_seconds
             self.seconds += step_seconds
+            if deadline < inf:  # a run by steps must repeat, and the threads change the order of sums
+                torch.set_num_threads(threads.after_step(step_seconds))
             remark = Reason("training-step", step=self.steps, loss=mean_loss)
             if first_step:
                 remark = Reason("training-resumed", remark=remark, step=first_step)
@@ -126,6 +131,7 @@ class _Trainer:
             if now - saved > CHECKPOINT_SECONDS:
                 self.save()
                 saved = now
+        torch.set_num_threads(most_threads)
         self.save()
         self.stage.network.load_state_dict(self.average.state_dict())
         self.stage.network.eval()
