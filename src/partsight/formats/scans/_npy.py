@@ -68,7 +68,7 @@ def decode_npy(content: bytes, intrinsics: Intrinsics | None) -> ScanFile:
     def without(removed: Array) -> bytes:
         if scan.is_gapless_list:
             return listed(~removed)
-        rows = records.blanked(removed.ravel(), gap_like(records.values, scan.valid, np.nan))
+        rows = b"".join(records.blanked(removed.ravel(), gap_like(records.values, scan.valid, np.nan)))
         return _encoded(np.frombuffer(rows, array.dtype).reshape(array.shape))
 
     return ScanFile(scan, without, lambda: listed(scan.valid), ".npy", fields=partial(fields_of, values, scan))

@@ -130,7 +130,9 @@ def decode_pcd(content: bytes) -> ScanFile:
     def without(removed: Array) -> bytes:
         if scan.is_gapless_list:
             return listed(~removed)
-        return file(header.text, records.blanked(removed.ravel(), gap_like(records.values, scan.valid, np.nan)))
+        return file(
+            header.text, b"".join(records.blanked(removed.ravel(), gap_like(records.values, scan.valid, np.nan)))
+        )
 
     return ScanFile(scan, without, lambda: listed(scan.valid), ".pcd", fields=partial(fields_of, records.values, scan))
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import io
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 
@@ -59,7 +60,7 @@ class _Ply:
             raise InputError(Reason("ply-vertex-unknown", element=part.element.name))
         return lengths, numbers
 
-    def written(self, rows: bytes, gone: Array, *, renumber: bool, keep_grid: bool = True) -> bytes:
+    def written(self, rows: Iterable[bytes], gone: Array, *, renumber: bool, keep_grid: bool = True) -> bytes:
         """With these rows for the vertices. Whatever used a vertex that is `gone` goes too."""
         numbers = np.cumsum(~gone) - 1 if renumber else np.arange(len(gone))
         counts = {self.vertex.lines[0]: int((~gone).sum())} if renumber else {}
@@ -78,18 +79,20 @@ class _Ply:
             elif element.name in ("edge", "tristrips") and element.count and gone.any():
                 raise InputError(Reason("ply-is-a-model", element=element.name))
             elif index_property(element) is None or not gone.any():
-                bodies.append(part.content())
+                bodies.append([part.content()])
             else:
                 lengths, used = self.lists(part)
                 drop = element.name != "range_grid"
                 hit = np.bincount(np.repeat(np.arange(element.count), lengths), gone[used], element.count) > 0
-                bodies.append(part.rewritten(numbers[used].clip(0), hit, drop=drop))
+                bodies.append([part.rewritten(numbers[used].clip(0), hit, drop=drop)])
                 counts[element.lines[0]] = int((~hit).sum()) if drop else element.count
-        return b"".join([self.header.written(counts, dropped), *bodies, self.tail])
+        file = io.BytesIO()
+        file.writelines(chain([self.header.written(counts, dropped)], *bodies, [self.tail]))
+        return file.getvalue()
 
     def shortened(self, gone: Array, *, keep_grid: bool) -> bytes:
         """Without the vertices that are `gone`."""
-        return self.written(self.vertices.selected(~gone), gone, renumber=True, keep_grid=keep_grid)
+        return self.written([self.vertices.selected(~gone)], gone, renumber=True, keep_grid=keep_grid)
 
 
 def _read_text(body: memoryview, header: Header, vertex: Element) -> _Ply:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from partsight.core.reasons import Reason
 
 MAX_HEADER_BYTES = 1_000_000
 MAX_COLUMNS = 10_000
+_PIECE_ROWS = 65_536
 # What programs write under some locales, and on Windows.
 _SPELLINGS = {b",": b".", b"(ind)": b"", b"1.#QNAN": b"nan", b"1.#IND": b"nan", b"1.#INF": b"inf"}
 
@@ -93,11 +94,14 @@ class BinaryRecords:
     def selected(self, kept: Array) -> bytes:
         return self._rows()[kept].tobytes()
 
-    def blanked(self, removed: Array, gap: Mapping[str, Any]) -> bytes:
-        values = self._rows().copy().view(self.values.dtype)
-        for name, value in gap.items():
-            values[name][removed] = value
-        return values.tobytes()
+    def blanked(self, removed: Array, gap: Mapping[str, Any]) -> Iterator[bytes]:
+        """In pieces, so that a large file is not held twice."""
+        for start in range(0, len(self.values), _PIECE_ROWS):
+            piece = slice(start, start + _PIECE_ROWS)
+            values = self._rows()[piece].copy().view(self.values.dtype)
+            for name, value in gap.items():
+                values[name][removed[piece]] = value
+            yield values.tobytes()
 
 
 @dataclass(frozen=True)
@@ -128,18 +132,18 @@ class TextRecords:
         starts = self.lines.starts
         return bytes(self.lines.text[starts[0] : starts[-1]][np.repeat(kept, np.diff(starts))].data)
 
-    def blanked(self, removed: Array, gap: Mapping[str, Any]) -> bytes:
+    def blanked(self, removed: Array, gap: Mapping[str, Any]) -> Iterator[bytes]:
         places = _places(self.values.dtype)
-        pieces = []
         done = 0
         blanks = [(places[name], [str(number).encode() for number in np.ravel(value)]) for name, value in gap.items()]
         for index in np.flatnonzero(removed).tolist():
             words = self.lines[index].split()
             for place, blank in blanks:
                 words[place] = blank
-            pieces += [self.lines.part(done, index).content(), rejoined(words, self.lines[index])]
+            yield self.lines.part(done, index).content()
+            yield rejoined(words, self.lines[index])
             done = index + 1
-        return b"".join([*pieces, self.lines.part(done, len(self.lines)).content()])
+        yield self.lines.part(done, len(self.lines)).content()
 
 
 def _places(row: np.dtype[Any]) -> dict[str, slice]:

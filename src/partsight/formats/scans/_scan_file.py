@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
 
 from partsight.core.arrays import Array
 from partsight.core.cloud import Scan
@@ -55,7 +56,7 @@ def _first_named(values: Array, choices: Sequence[Sequence[str]]) -> list[str]:
 
 def _columns(values: Array, choices: Sequence[Sequence[str]]) -> Array | None:
     found = _first_named(values, choices)
-    return np.stack([values[name] for name in found], -1) if found else None
+    return structured_to_unstructured(values[found]) if found else None  # a view, where the layout allows one
 
 
 def _colour(values: Array) -> Array | None:
