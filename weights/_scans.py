@@ -1,6 +1,6 @@
 """What the scripts of the scan models share: training on virtual scans while other processes make them.
 
-Each script takes under an hour of one core that computes in bfloat16, as recent ones do.
+Each script takes about an hour of one core.
 """
 
 import os
@@ -18,10 +18,11 @@ import torch
 
 from partsight.core.errors import InputError
 from partsight.formats.dataset import LabelledScan
-from partsight.models import save_model
-from partsight.scan import CHANNELS, STAGE
+from partsight.models import save_model, shipped_model
+from partsight.scan import CHANNELS, STAGE, shipped_with
 from partsight.synthetic.scan import CLASSES, virtual_scans
 from partsight.training._checkpoint import Checkpoint
+from partsight.training._export import load_weights
 from partsight.training._loop import Stage, device, fit
 from partsight.training._losses import class_loss
 from partsight.training.scan._batches import Example, random_crop
@@ -32,7 +33,6 @@ from weights._script import show_progress
 
 _KEPT_BYTES = 5e9
 _RATE = 5e-3
-_SEED = 1
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Recipe:
     crops_a_step: int
     steps_a_scan: int
     steps: int
+    last_class_power: float = 0  # a scan's crops are drawn by this power of how much of the last class it shows
 
     @property
     def manifest(self):
@@ -69,7 +70,8 @@ def _crops(recipe, rng):
     example = virtual_example(recipe, rng)
     cut = partial(random_crop, example, recipe.crop_px, recipe.manifest.preprocessing, unlit_share=recipe.unlit_share)
     planes, labels = zip(*(cut(rng) for _ in range(recipe.crops_a_scan)), strict=True)
-    return np.stack([cv2.merge(list(crop)) for crop in planes]), np.stack(labels)
+    weight = (example.counts[-1] + 0.01 * recipe.scan_px**2) ** recipe.last_class_power
+    return np.stack([cv2.merge(list(crop)) for crop in planes]), np.stack(labels), weight
 
 
 def in_parallel(make, seed):
@@ -86,22 +88,24 @@ def in_parallel(make, seed):
 class _Crops:
     """The latest crops, where the network is."""
 
-    def __init__(self, recipe, steps):
+    def __init__(self, recipe, steps, seed):
         self._recipe = recipe
-        self._source = in_parallel(partial(_crops, recipe), _SEED)
+        self._source = in_parallel(partial(_crops, recipe), seed)
         first = next(self._source)
         shape = (recipe.crop_px, recipe.crop_px, CHANNELS["grain"])
         room = int(min(_KEPT_BYTES / 2 / np.prod(shape), (steps + 1) * recipe.crops_a_scan))
         self._planes = torch.empty((room, *shape), dtype=torch.half, device=device())
         self._labels = torch.empty((room, *shape[:2]), dtype=torch.uint8, device=device())
+        self._weights = torch.zeros(room)
         self._draws = 0
         self.scans = 0
         self._add(*first)
 
-    def _add(self, planes, labels):
+    def _add(self, planes, labels, weight):
         places = (torch.arange(len(planes)) + self.scans * len(planes)) % len(self._planes)
         self._planes[places] = torch.from_numpy(planes).to(device()).half()
         self._labels[places] = torch.from_numpy(labels).to(device())
+        self._weights[places] = weight
         self.scans += 1
 
     def draw(self, done):
@@ -109,7 +113,7 @@ class _Crops:
         if self._draws % self._recipe.steps_a_scan == 0:
             self._add(*next(self._source))
         filled = min(self.scans * self._recipe.crops_a_scan, len(self._planes))
-        chosen = torch.randint(filled, (min(filled, self._recipe.crops_a_step),))
+        chosen = torch.multinomial(self._weights, min(filled, self._recipe.crops_a_step))
         return self._planes[chosen].float(), self._labels[chosen].long() - 1
 
     def close(self):
@@ -122,22 +126,33 @@ class _InHalfPrecision(torch.nn.Module):
         self.network = network
 
     def forward(self, planes):
-        with torch.autocast(planes.device.type, torch.bfloat16):
+        is_faster = planes.device.type != "cpu" or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        with torch.autocast(planes.device.type, torch.bfloat16, enabled=is_faster):
             return [logits.float() for logits in self.network(planes)]
 
 
 def trained(options, recipe):
     steps = options.steps(recipe.steps)
-    torch.manual_seed(_SEED)
-    crops = _Crops(recipe, steps)
+    torch.manual_seed(1)
     network = LightUNet(len(recipe.manifest.classes))
+    before = {"scans": 0, "steps": {STAGE: 0}, "seed": 0}
+    if options.go_on:
+        start = shipped_model(shipped_with(recipe.manifest.classes))
+        load_weights(network, start.weights[STAGE])
+        before = start.manifest.training
+    seed = before["seed"] + 1
+    crops = _Crops(recipe, steps, seed)
     checkpoint = Checkpoint(options.folder / f"{recipe.labels}.checkpoint", str(recipe))
     stage = Stage(STAGE, _InHalfPrecision(network), crops.draw, class_loss, _RATE, 0.05)
     done = fit([stage], checkpoint, show_progress, steps=steps)
     crops.close()
     checkpoint.path.unlink()
     model = exported(recipe.manifest, network)
-    record = {"scans": crops.scans, "steps": done, "seed": _SEED}
+    record = {
+        "scans": before["scans"] + crops.scans,
+        "steps": {STAGE: before["steps"][STAGE] + done[STAGE]},
+        "seed": seed,
+    }
     return replace(model, manifest=model.manifest.model_copy(update={"training": record}))
 
 

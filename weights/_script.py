@@ -12,6 +12,7 @@ _LEAST_EXAMPLES = 20  # with fewer, too few parts can be held out
 class Options:
     folder: Path
     share: float = 1
+    go_on: bool = False
 
     def count(self, examples):
         return max(_LEAST_EXAMPLES, ceil(examples * self.share))
@@ -24,6 +25,7 @@ def read_options(description):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path, help="for the model and for what it learns from")
     parser.add_argument("--share", type=float, default=1, help="of the examples and the steps, to try the script")
+    parser.add_argument("--go-on", action="store_true", help="start a scan model from the shipped one, on new scans")
     options = Options(**vars(parser.parse_args()))
     options.folder.mkdir(parents=True, exist_ok=True)
     return options
