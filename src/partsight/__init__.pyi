@@ -1,5 +1,6 @@
 from ._demo import Demo, demo
 from .api import (
+    acquire,
     calibrate,
     check_station,
     clean_scan,
@@ -11,6 +12,7 @@ from .api import (
     deviate_scan,
     deviate_scans,
     engrave,
+    engrave_list,
     inspect_cavities,
     inspect_photo,
     inspect_photos,
@@ -25,8 +27,10 @@ from .api import (
     verify,
 )
 from .commands._camera import read_calibration
+from .commands._order_list import OrderListReport
 from .commands._scans import ScanReport, ScanResult, ScanSettings
 from .commands._workpiece import read_project
+from .commands.acquire import AcquireReport, AcquireSettings
 from .commands.calibrate import CalibrateSettings
 from .commands.cavity import CavityReport, CavitySettings
 from .commands.check_station import CheckStationReport, CheckStationSettings
@@ -51,7 +55,7 @@ from .commands.synth_surface import SynthDefectsSettings, SynthRoughnessSettings
 from .commands.train import train_defects, train_outline, train_roughness, train_scan
 from .commands.unwrap import UnwrapReport, UnwrapSettings
 from .commands.verify import VerifyReport, VerifySettings
-from .core.errors import InputError, NoPartError, OutputError, PartsightError
+from .core.errors import DeviceError, InputError, NoPartError, OutputError, PartsightError
 from .core.settings import (
     BatchSettings,
     ServeSettings,
@@ -70,6 +74,8 @@ from .running.watch import watch
 from .web import serve
 
 __all__ = [
+    "AcquireReport",
+    "AcquireSettings",
     "Batch",
     "BatchSettings",
     "CalibrateSettings",
@@ -88,6 +94,7 @@ __all__ = [
     "Demo",
     "DeviateReport",
     "DeviateSettings",
+    "DeviceError",
     "EngraveReport",
     "EngraveSettings",
     "Evaluation",
@@ -98,6 +105,7 @@ __all__ = [
     "MultiviewResult",
     "MultiviewSettings",
     "NoPartError",
+    "OrderListReport",
     "OutlineMetrics",
     "OutlineReport",
     "OutlineResult",
@@ -133,6 +141,7 @@ __all__ = [
     "WatchSettings",
     "WrittenPlan",
     "__version__",
+    "acquire",
     "calibrate",
     "check_station",
     "clean_scan",
@@ -145,6 +154,7 @@ __all__ = [
     "deviate_scan",
     "deviate_scans",
     "engrave",
+    "engrave_list",
     "evaluate",
     "inspect_cavities",
     "inspect_photo",

@@ -14,7 +14,9 @@ from partsight.running.batch import Batch, run_batch
 from partsight.running.job import Job, run_combined
 
 if TYPE_CHECKING:  # a command's module is loaded when it is first run
+    from partsight.commands._order_list import OrderListReport
     from partsight.commands._scans import ScanReport, ScanSettings
+    from partsight.commands.acquire import AcquireReport, AcquireSettings
     from partsight.commands.calibrate import CalibrateSettings
     from partsight.commands.cavity import CavityReport, CavitySettings
     from partsight.commands.check_station import CheckStationReport, CheckStationSettings
@@ -239,13 +241,44 @@ def study(
     return run_combined("study", [photos], output, settings, progress, language)
 
 
-def engrave(source: str | Path, output: str | Path, settings: EngraveSettings) -> Result[EngraveReport]:
+def engrave(source: str | Path | None, output: str | Path, settings: EngraveSettings) -> Result[EngraveReport]:
     """Write `toolpath.nc`, `frame.nc`, previews and `project.json` for one surface into the folder `output`.
 
     `source` is a result folder of `outline`, a DXF of the part, or a project, to which new text or artwork is added.
-    Nothing is written if the artwork does not fit, the beam cannot reach it, or the machine cannot follow it.
+    It is None for a ring of a given size. Nothing is written if the artwork does not fit, the beam cannot reach it, or
+    the machine cannot follow it.
     """
+    if settings.list:
+        raise ValueError("a list of orders is for `engrave_list`")
     return run_combined("engrave", [source], output, settings)
+
+
+def engrave_list(
+    source: str | Path | None,
+    output: str | Path,
+    settings: EngraveSettings,
+    *,
+    progress: Progress = silent,
+    language: Language = "en",
+) -> Result[OrderListReport]:
+    """`engrave` for each row of `settings.list`, into `output/1/` and so on, with `proofs.html` beside those.
+
+    A row that cannot be made has its `reason` among the report's `rows`, and no folder.
+    """
+    if not settings.list:
+        raise ValueError("the settings name no list of orders")
+    return run_combined("engrave", [source], output, settings, progress, language)
+
+
+def acquire(
+    source: str | Path | None, output: str | Path, settings: AcquireSettings, *, progress: Progress = silent
+) -> Result[AcquireReport]:
+    """Turn the part in front of the machine's camera, and write the frames, `wall.png` and `project.json` to `output`.
+
+    With no `source` and no ring's size, the profile is photographed and traced first. With no port, it only writes
+    the moves as `scan.nc`. It raises `DeviceError` if the controller or the camera fails, and keeps the frames so far.
+    """
+    return run_combined("acquire", [source], output, settings, progress)
 
 
 def unwrap(

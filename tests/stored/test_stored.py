@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 from machine_helpers import replay
+from scipy.spatial import KDTree
 from web_helpers import TOKENS, program, serving
 
 import partsight
@@ -77,9 +78,11 @@ def assert_same_burns(job, earlier_job):
         burns = replay(Path(folder, "toolpath.nc").read_text(), pivot=(-42.5, 1.5), to_datums=to_datums)
         assert {burn.power for burn in burns} == {300}
         assert [burn.speed for burn in burns] == pytest.approx([600] * len(burns), rel=0.02)
-        return np.array([burn.spots for burn in burns])
+        return np.vstack([burn.spots for burn in burns])
 
-    assert spots(job) == pytest.approx(spots(earlier_job), abs=0.01)  # mm; a hatch line may graze an edge
+    now, then = spots(job), spots(earlier_job)  # the strokes may come in another order
+    assert len(now) == len(then)
+    assert max(KDTree(now).query(then)[0].max(), KDTree(then).query(now)[0].max()) < 0.01  # mm
 
 
 @pytest.mark.parametrize(("command", "folder"), RESULTS.items())

@@ -13,7 +13,7 @@ from cyclopts import Group, Parameter
 
 from partsight.cli._reporter import REPORTING, Reporter
 from partsight.commands.inputs import as_paths
-from partsight.commands.records import Combined, Command, PerInput, Task
+from partsight.commands.records import Argument, Combined, Command, PerInput, Task
 from partsight.commands.table import COMMANDS
 from partsight.core.progress import Progress
 from partsight.core.reasons import Reason
@@ -26,18 +26,18 @@ OUTPUT = Parameter(name=["--output", "-o"])
 _BATCHING = Annotated[BatchSettings | None, Parameter(name="*", group=Group("Many inputs", sort_key=9))]
 
 
+def _slot(argument: Argument) -> Slot:
+    kind = list[Path] if argument.many else Path | None if argument.optional else Path
+    default = None if argument.optional else Slot.empty
+    annotation = Annotated[kind, Parameter(help=argument.help)]  # type: ignore[valid-type]
+    return Slot(argument.name, Slot.POSITIONAL_ONLY, annotation=annotation, default=default)
+
+
 def _signature(command: Command[Any]) -> Signature:
     def keyword(name: str, annotation: Any, default: Any = None) -> Slot:
         return Slot(name, Slot.KEYWORD_ONLY, annotation=annotation, default=default)
 
-    slots = [
-        Slot(
-            one.name,
-            Slot.POSITIONAL_ONLY,
-            annotation=Annotated[list[Path] if one.many else Path, Parameter(help=one.help)],
-        )
-        for one in command.arguments
-    ]
+    slots = list(map(_slot, command.arguments))
     slots.append(keyword("output", Annotated[Path, OUTPUT, Parameter(help=command.output)], Slot.empty))
     fields = command.settings.model_fields.values()
     if any(field.is_required() for field in fields):
@@ -71,13 +71,16 @@ def function_for(name: str) -> Callable[..., int]:
     ) -> int:
         settings = settings or command.settings()
         reporter = Reporter(reporting)
-        sources = as_paths(arguments[-1]) if arguments else []
+        arguments += (None,) * (len(command.arguments) - len(arguments))
+        sources = as_paths(arguments[-1]) if arguments and arguments[-1] else []
         with reporter.running(sources) as progress:
             if isinstance(command, PerInput):
                 job = Job.of(name, settings, reporter.language)
                 _run_batch(job, sources, output, batch or BatchSettings(), reporter, progress)
             elif isinstance(command, Combined):
                 combined = run_combined(name, arguments, output, settings, progress, reporter.language)
+                for failure in getattr(combined.report, "failures", ()):
+                    reporter.outcome(failure, command.describe)
                 reporter.finished(sources, output, command.describe(combined), combined.report)
             elif isinstance(command, Task):
                 result = command.run(*arguments, output, settings, progress=progress)

@@ -1,10 +1,10 @@
-"""The part that `engrave` and `unwrap` work on: from an outline's result, a DXF or a project."""
+"""The part that is engraved or photographed: from an outline's result, a DXF, a project or a ring's size."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, cast
 
 import numpy as np
 from pydantic import Field
@@ -15,8 +15,8 @@ from partsight.commands.results import RECORD_NAME, Source
 from partsight.core.drawing import Part
 from partsight.core.errors import InputError, naming
 from partsight.core.reasons import Reason, about
-from partsight.core.settings import Length, Settings, Surface, Tilt, Unit
-from partsight.engraving import Blank, Project, SheetPicture, StoredPart, extrude
+from partsight.core.settings import FileOf, Length, Number, Settings, Surface, Tilt, Unit
+from partsight.engraving import Blank, Project, SheetPicture, StoredPart, extrude, ring_of
 from partsight.formats.files import printable, read_stored, sha256
 from partsight.formats.glb import encode_glb
 from partsight.formats.photo import encode_png
@@ -25,7 +25,9 @@ from partsight.formats.shapes import read_shapes
 PROJECT_NAME = "project.json"
 _MAX_PROJECT_MB = 500
 _DUST = 0.001  # of the largest part's area
+_LEAST_CROWN_MM = 0.001
 _SIZES_MM = (1, 2000)
+MachineFile = Annotated[Path | None, FileOf("machine")]
 
 
 class HoldingSettings(Settings):
@@ -39,11 +41,24 @@ class HoldingSettings(Settings):
         None, description="What the chuck centres: the outer contour, by default, or the largest hole."
     )
     tilt_deg: Tilt | None = Field(None, description="The spindle's tilt: by default 15 for inner walls, and else 0.")
+    crown_mm: Annotated[Number, Field(ge=0, le=100)] | None = Field(
+        None, description="For a domed wall or a comfort-fit bore: how far its middle stands above its edges."
+    )
+
+
+class RingSettings(HoldingSettings):
+    """A ring that needs no photo."""
+
+    ring_size: str | None = Field(
+        None, description="In place of a part: 54 (ISO 8653), US 7, UK N or IT 14. Halves are 6.5, 6 1/2 or N 1/2."
+    )
+    ring_width_mm: Length | None = Field(None, description="That ring's width along the finger.")
+    ring_thickness_mm: Length | None = Field(None, description="That ring's wall, from the bore outwards.")
 
 
 class Workpiece(NamedTuple):
     project: Project
-    path: Path  # of the file that it came from
+    path: Path | None  # of the file that it came from
     notes: list[Reason]
 
 
@@ -62,7 +77,7 @@ def read_project(path: str | Path) -> Project:
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = Path(folder, "project.json")
     ...     part = '{"name": "disc", "loops": [{"centre": [0, 0], "radius": 9}], "height_mm": 5}'
-    ...     _ = path.write_text(f'{{"format": "partsight project", "format_version": 2, "part": {part}}}')
+    ...     _ = path.write_text(f'{{"format": "partsight project", "format_version": 3, "part": {part}}}')
     ...     read_project(path).part.height_mm
     5.0
     """
@@ -119,29 +134,55 @@ def _from_drawing(path: Path, settings: HoldingSettings) -> Workpiece:
     return Workpiece(_new_project(path, nominal.part.numbered(), settings.height), path, nominal.notes)
 
 
-def read_workpiece(source: Path, settings: HoldingSettings, surface: Surface | None) -> Workpiece:
-    """From a project, a DXF or an outline's result, with the settings applied."""
+def _from_size(settings: RingSettings) -> Workpiece:
+    width_mm = settings.ring_width_mm or settings.height
+    if not (settings.ring_size and width_mm and settings.ring_thickness_mm):
+        raise InputError(Reason("ring-needs-sizes"))
+    ring = ring_of(settings.ring_size, settings.ring_thickness_mm)
+    return Workpiece(Project(part=StoredPart.of(f"ring {printable(settings.ring_size)}", ring, width_mm)), None, [])
+
+
+def _from_files(source: Path, settings: HoldingSettings) -> Workpiece:
     if source.name == RECORD_NAME:
         source = source.parent
     file = source / PROJECT_NAME if source.is_dir() else source
     if file.suffix.lower() == ".json" and file.is_file():
-        workpiece = Workpiece(read_project(file), file, [])
-    elif file.suffix.lower() == ".dxf":
-        workpiece = _from_drawing(file, settings)
-    else:
-        workpiece = _from_outline(source, settings)
-    return workpiece._replace(project=with_holding(workpiece.project, settings, surface))
+        return Workpiece(read_project(file), file, [])
+    return _from_drawing(file, settings) if file.suffix.lower() == ".dxf" else _from_outline(source, settings)
 
 
-def with_holding(project: Project, settings: HoldingSettings, surface: Surface | None) -> Project:
-    """With the height, the centring and the surface's tilt that the settings give."""
+def names_ring(settings: HoldingSettings) -> bool:
+    return any(getattr(settings, name, None) for name in ("ring_size", "ring_width_mm", "ring_thickness_mm"))
+
+
+def read_workpiece(source: Path | None, settings: HoldingSettings, surface: Surface | None, hole: int = 1) -> Workpiece:
+    """From a project, a DXF, an outline's result or else a ring's size, with the settings applied."""
+    if bool(source) == names_ring(settings):
+        raise InputError(Reason("part-or-ring-needed"))
+    workpiece = _from_files(source, settings) if source else _from_size(cast(RingSettings, settings))
+    return workpiece._replace(project=with_holding(workpiece.project, settings, surface, hole))
+
+
+def with_holding(project: Project, settings: HoldingSettings, surface: Surface | None, hole: int = 1) -> Project:
+    """With the height, the centring, and the surface's tilt and crown that the settings give."""
+    part = project.part
     tilts_deg = dict(project.tilt_deg)
+    crowns_mm = dict(part.crowns_mm)
     if settings.tilt_deg is not None:
         if surface is None or surface == "face":
             raise InputError(Reason("tilt-needs-wall"))
         tilts_deg[surface] = settings.tilt_deg
-    part = project.part
-    changes = {"height_mm": settings.height or part.height_mm, "centre_on": settings.centre_on or part.centre_on}
+    if settings.crown_mm is not None:
+        if surface is None or surface == "face":
+            raise InputError(Reason("crown-needs-wall"))
+        crowns_mm[hole if surface == "inner" else 0] = settings.crown_mm
+    if part.pictures and settings.height not in (None, part.height_mm):
+        raise InputError(Reason("picture-of-other-height", height_mm=part.height_mm))
+    changes = {
+        "height_mm": settings.height or part.height_mm,
+        "centre_on": settings.centre_on or part.centre_on,
+        "crowns_mm": {wall: crown_mm for wall, crown_mm in crowns_mm.items() if crown_mm >= _LEAST_CROWN_MM},
+    }
     return project.model_copy(update={"part": part.model_copy(update=changes), "tilt_deg": tilts_deg})
 
 
@@ -156,3 +197,4 @@ def pictured_solid(blank: Blank, sheet: SheetPicture | None) -> bytes:
 
 
 PART = Argument("part", "A result folder of `outline`, a DXF of the part, or a project.json.")
+PART_OR_RING = replace(PART, help=f"{PART.help} Leave it out for a ring of a given size.", optional=True)

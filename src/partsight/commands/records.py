@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -26,6 +27,7 @@ class Argument:
     name: str
     help: str
     many: bool = False
+    optional: bool = False
     in_name_order: bool = False  # so files that are stored under other names need their own back
 
 
@@ -115,12 +117,32 @@ class PerInput(Command[SettingsT], Generic[SettingsT, SetupT, InputT, FindingsT]
         object.__setattr__(self, "arguments", [self.takes.argument])
 
 
+@dataclass
+class Series(ABC, Generic[InputT, FindingsT]):
+    """Inputs that each get the folder of their number, from 1 up, and fail alone. A summary lies beside those."""
+
+    count: int
+    record: Record  # what the summary will say of itself
+    files: list[str]  # of the summary
+    used: list[Path]
+
+    @abstractmethod
+    def item(self, number: int) -> InputT: ...
+
+    @abstractmethod
+    def note(self, number: int, outcome: FindingsT | Reason) -> None:
+        """What was made of an item, or why nothing was."""
+
+    @abstractmethod
+    def summary(self, language: Language) -> tuple[Record, Files]: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Combined(Command[SettingsT], Generic[SettingsT, InputT, FindingsT]):
     """A command that makes one result of all its inputs.
 
     `read` takes each argument, and then the output, the settings and the progress. It refuses an output that would
-    lose work.
+    lose work. It may give a `Series`, for a result of each item.
     """
 
     report: type[Any]  # a `Record`, for a result that fills the output folder; any other model is the output file
@@ -129,6 +151,7 @@ class Combined(Command[SettingsT], Generic[SettingsT, InputT, FindingsT]):
     render: Callable[[FindingsT], Files] = lambda _: {}
     pages: Callable[[FindingsT, Language], Files] = lambda findings, language: {}  # the files that have words
     used: Callable[[InputT], Sequence[Path]] = lambda _: ()  # the files that were read, which must not be replaced
+    is_served: bool = True  # False for one that moves a machine, which only a person beside it may start
 
 
 @dataclass(frozen=True, kw_only=True)

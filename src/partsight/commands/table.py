@@ -30,8 +30,11 @@ COMMANDS = {
     "verify": Row("verify:VERIFY", "Tell from a photo of the master part whether a calibration still holds."),
     "compare": Row("compare:COMPARE", "Check photographed parts against their drawing."),
     "study": Row("study:STUDY", "Find how much of each tolerance the measuring uses up (gauge R&R), from photos."),
+    "acquire": Row(
+        "acquire:ACQUIRE", "Turn a part under the machine's camera, for its profile and a picture of its wall."
+    ),
     "unwrap": Row("unwrap:UNWRAP", "Stitch frames of a turning part into a picture of its outer or inner wall."),
-    "engrave": Row("engrave:ENGRAVE", "Write the laser program that engraves text or artwork on a traced part."),
+    "engrave": Row("engrave:ENGRAVE", "Write the laser program that engraves text, artwork or a relief on a part."),
     "clean": Row("clean:CLEAN", "Remove the artefacts from 3D scans, and keep all else in the file as it was."),
     "segment": Row("segment:SEGMENT", "Give each point of organized scans its class or material, by your own model."),
     "compact": Row("compact:COMPACT", "Write scans without their gaps, for programs that want none."),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import shapely
@@ -53,9 +54,16 @@ class Artwork:
     def shifted(self, by: complex) -> Artwork:
         return self.mapped(lambda points: points + by)
 
-    def centred(self) -> Artwork:
+    def scaled(self, by: complex) -> Artwork:
+        return self.mapped(lambda points: points * by)
+
+    @property
+    def middle(self) -> complex:
         left, bottom, right, top = self.whole.bounds
-        return self.shifted(-complex(left + right, bottom + top) / 2)
+        return complex(left + right, bottom + top) / 2
+
+    def centred(self) -> Artwork:
+        return self.shifted(-self.middle)
 
     def checked(self) -> Artwork:
         if self.whole.is_empty or not self.size.any():
@@ -68,11 +76,21 @@ class Artwork:
         return self
 
 
+@dataclass(frozen=True, eq=False)
+class Shades:
+    """A picture to burn. It fills a rectangle of artwork."""
+
+    kind: Literal["relief", "dots"]
+    darkness: Array  # (rows, columns) float32: 0 for the bare surface, and 1 for the full depth or every dot
+
+
 @dataclass(frozen=True)
 class ArtworkFile:
     artwork: Artwork
     has_size: bool  # it is in mm, and not in pixels
     notes: list[Reason] = field(default_factory=list)
+    picture: Shades | None = None
+    depth_mm: float | None = None  # of a relief that is a solid
 
 
 def lines_outside(lines: Array, areas: BaseGeometry) -> Array:

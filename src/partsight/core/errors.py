@@ -40,6 +40,10 @@ class UnreadableError(InputError, TransientError):
     """A file that is locked, forbidden or out of reach."""
 
 
+class DeviceError(TransientError):
+    """A camera or a motion controller that failed, or cannot be reached."""
+
+
 class OutputError(TransientError):
     """A place that partsight cannot, or will not, write to."""
 

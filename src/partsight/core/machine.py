@@ -1,4 +1,4 @@
-"""A laser with a rotary axis, as its profile describes it."""
+"""A laser, as its profile describes it."""
 
 from __future__ import annotations
 
@@ -40,6 +40,26 @@ class Axis(_Table):
     max_rate: Positive | None = None  # a minute
 
 
+class RotaryAxis(Axis):
+    """Its offset, limits and rate are in what it reads, which is degrees unless it is said otherwise."""
+
+    drive: Annotated[Literal["chuck", "roller"], BeforeValidator(_lower)] = "chuck"
+    per_turn: Annotated[Number, Field(ge=4, le=1e5)] = 360  # what it reads for one turn of a chuck
+    per_mm: Annotated[Number, Field(ge=0.1, le=1e3)] = 1  # and for 1 mm of a roller's surface
+
+    def per_degree(self, circumference_mm: float) -> float:
+        """Of the part."""
+        return (self.per_turn if self.drive == "chuck" else self.per_mm * circumference_mm) / 360
+
+
+class CameraMount(_Table):
+    """A camera on the head, looking down Z."""
+
+    # What to add to x, y and z, so that the middle of its frame is in focus where the beam would have been.
+    offset: tuple[Number, Number, Number] = (0, 0, 0)
+    trigger: Annotated[Literal["M0", "M7", "M8", "M64"], BeforeValidator(_upper)] = "M0"  # in a written scan
+
+
 class TiltAxis(Axis):
     pivot_x: Number  # where the axis lies, from the datum, with the spindle level
     pivot_z: Number
@@ -47,7 +67,7 @@ class TiltAxis(Axis):
 
 class Machine(_Table):
     format_version: Literal[1] = 1
-    controller: Annotated[Literal["grblhal", "linuxcnc"], BeforeValidator(_lower)] = "grblhal"
+    controller: Annotated[Literal["grblhal", "linuxcnc", "grbl", "galvo"], BeforeValidator(_lower)] = "grblhal"
     laser_on: Annotated[Literal["M3", "M4"], BeforeValidator(_upper)] | None = None
     work_offset: Annotated[WorkOffset, BeforeValidator(_upper)] = "G54"
     start_machine_z: Number | None = None  # a height that clears everything, in machine coordinates
@@ -55,11 +75,14 @@ class Machine(_Table):
     max_feed: Positive | None = None  # of the spot on the metal, and of x, y and z together
     clearance_mm: Annotated[Number, Field(ge=0, le=500)] = 2  # of the focus above the turning part, on long moves
     beam_clearance_mm: Annotated[Number, Field(ge=0, le=50)] = 0.1  # of the beam above a rim that it passes
+    steepest_deg: Annotated[Number, Field(gt=0, le=80)] = 45  # between the beam and a domed wall's normal
+    depth_of_focus_mm: Annotated[Number, Field(ge=0, le=50)] = 0.5  # the range of heights that one focus serves
     x: Axis = Axis()
     y: Axis | Literal[False] = Axis()  # false if the beam cannot leave the rotary axis's plane
-    z: Axis = Axis()
-    rotary: Axis = Axis()
+    z: Axis | Literal[False] = Axis()  # false if the focus is set by hand
+    rotary: RotaryAxis | Literal[False] = RotaryAxis()
     tilt: TiltAxis | None = None  # without one, the spindle is tilted by hand
+    camera: CameraMount = CameraMount()
 
     @property
     def axes(self) -> dict[str, Axis]:
@@ -67,8 +90,20 @@ class Machine(_Table):
 
     @property
     def laser_code(self) -> str:
-        """Under M4, grblHAL dims the beam as it slows. Under M3 the power stays."""
-        return self.laser_on or ("M4" if self.controller == "grblhal" else "M3")
+        """Under M4, GRBL and grblHAL dim the beam as it slows. Under M3 the power stays."""
+        return self.laser_on or ("M3" if self.controller == "linuxcnc" else "M4")
+
+    @property
+    def is_roller(self) -> bool:
+        return bool(self.rotary and self.rotary.drive == "roller")
+
+    @property
+    def has_rates(self) -> bool:
+        return bool(self.max_feed) or any(axis.max_rate for axis in self.axes.values())
+
+    def is_linear(self, name: str) -> bool:
+        """Whether the controller takes this axis's numbers for mm."""
+        return self.letter(name) not in "ABC"
 
     def letter(self, name: str) -> str:
         return self.axes[name].letter or _USUAL_LETTERS[name]
@@ -95,4 +130,11 @@ class Machine(_Table):
             raise ValueError(Reason("axes-share-letter"))
         if any(axis.min is not None and axis.max is not None and axis.min > axis.max for axis in self.axes.values()):
             raise ValueError(Reason("axis-min-above-max"))
+        if not self.z and (self.tilt or self.start_machine_z is not None):
+            raise ValueError(Reason("profile-needs-z"))
+        if self.tilt and (not self.rotary or self.is_roller):
+            raise ValueError(Reason("tilt-needs-chuck"))
+        is_past_grbl = "." in self.work_offset or any(self.letter(name) not in "XYZ" for name in self.axes)
+        if self.controller == "grbl" and is_past_grbl:
+            raise ValueError(Reason("past-plain-grbl"))
         return self

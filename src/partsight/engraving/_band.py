@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import shapely
@@ -11,7 +11,8 @@ from partsight.core.arrays import Array
 from partsight.core.artwork import Artwork
 from partsight.core.errors import InputError
 from partsight.core.reasons import Reason
-from partsight.engraving._placement import USUAL_SHARE, WELD_MM, Placed, Placement, welded
+from partsight.engraving._marks import WallView, check_clear, free_place
+from partsight.engraving._placement import USUAL_SHARE, WELD_MM, Move, Placed, Placement, chained, welded
 
 _MOST_COPIES = 2000
 _MOST_POINTS = 3_000_000
@@ -37,8 +38,8 @@ def _going_round(width: float, gap: float, length: float) -> tuple[int, float]:
     return count, stretch
 
 
-def _sized(art: Artwork, placement: Placement, length: float, room: float) -> tuple[Artwork, int, Array]:
-    """One copy about x = 0, how many there are, and their size."""
+def _sized(art: Artwork, placement: Placement, length: float, room: float) -> tuple[Move, int, Array]:
+    """What gives a copy its size, how many there are, and that size."""
     layout = placement.layout
     size = np.maximum(art.size, 1e-12)
     stretch = 1.0
@@ -58,10 +59,12 @@ def _sized(art: Artwork, placement: Placement, length: float, room: float) -> tu
         if count > 1:
             raise InputError(Reason("copies-too-wide", width_mm=size[0], count=count, length_mm=length))
         raise InputError(Reason("artwork-too-wide", width_mm=size[0], length_mm=length))
-    return art.mapped(lambda points: (points.real * stretch + 1j * points.imag) * scale), count, size
+    return lambda points: (points.real * stretch + 1j * points.imag) * scale, count, size
 
 
-def on_band(art: Artwork, placement: Placement, length: float, bottom: float, top: float) -> Placed:
+def on_band(
+    art: Artwork, placement: Placement, length: float, bottom: float, top: float, view: WallView | None = None
+) -> Placed:
     """`art` is centred on the origin."""
     layout = placement.layout
     offset = placement.layout.y_mm or 0
@@ -73,10 +76,17 @@ def on_band(art: Artwork, placement: Placement, length: float, bottom: float, to
         raise InputError(Reason("no-room-on-band", margins=margins, band_mm=top - bottom))
     if abs(layout.x_mm or 0) > length:
         raise InputError(Reason("offset-past-circumference", x_mm=layout.x_mm, length_mm=length))
-    one, count, size = _sized(art, placement, length, room)
+    sizing, count, size = _sized(art, placement, length, room)
     if size[1] > room + WELD_MM:
         raise InputError(Reason("artwork-too-high", height_mm=size[1], margins=margins, room_mm=room))
-    start = complex(((layout.x_mm or 0) + length / 2) % length - length / 2, (bottom + top) / 2 + offset)
-    copies = _joined([one.shifted(start + (number - (count - 1) // 2) * length / count) for number in range(count)])
-    placed = Placed(layout, copies, count, (float(size[0]), float(size[1])))
-    return replace(placed, period_mm=length) if size[0] * count > length - WELD_MM else placed
+    middles = (np.arange(count) - (count - 1) // 2) * length / count + 1j * ((bottom + top) / 2 + offset)
+    half = complex(*size) / 2
+    boxes = [((at - half).real, (at - half).imag, (at + half).real, (at + half).imag) for at in middles]
+    x_mm = free_place(view, layout, boxes, length)
+    moves = [chained(sizing, partial(np.add, at + (x_mm + length / 2) % length - length / 2)) for at in middles]
+    copies = _joined([art.mapped(move) for move in moves])
+    if view and not layout.overlap:
+        check_clear(view, copies, length)
+    layout = layout.model_copy(update={"x_mm": x_mm, "mark": None, "mark_deg": None})
+    period_mm = length if size[0] * count > length - WELD_MM else None
+    return Placed(layout, copies, count, (float(size[0]), float(size[1])), period_mm, moves)

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from partsight.core.arrays import Array
-from partsight.core.drawing import Part
+from partsight.core.drawing import Part, as_contour
 from partsight.core.errors import InputError
 from partsight.core.reasons import Reason
+from partsight.engraving._marks import WallView
+from partsight.engraving._section import Section
 from partsight.engraving._sheet import Sheet
 from partsight.engraving._wall import Wall
 
 SAGITTA_MM = 0.001
 _LIFT_OFF_MM = 0.005  # a ray starts this far from the wall, so that it does not meet the wall's own chords
+_SMOOTH = np.radians(15)  # a traced oval may have kinks as large
 
 
 @dataclass(frozen=True)
@@ -24,15 +29,41 @@ class Blank:
     part: Part  # in mm
     height_mm: float
     axis: complex  # where the rotary axis passes through the drawing
+    crowns_mm: Mapping[int, float] = field(default_factory=dict)  # by the wall's number
+    views: Mapping[int, WallView] = field(default_factory=dict)
 
     @cached_property
     def sheet(self) -> Sheet:
-        return Sheet({"part": self.part}, self.height_mm)
+        return Sheet({"part": self.part}, self.height_mm, self.crowns_mm)
 
     @cached_property
     def face(self) -> shapely.Polygon:
         outer, *holes = (loop.flattened(SAGITTA_MM) for loop in self.part.loops)
         return shapely.Polygon(outer, holes)
+
+    @cached_property
+    def flat_face(self) -> BaseGeometry:
+        """What domed walls leave of it."""
+        outer, *holes = (
+            shapely.Polygon(ring).buffer(self.crowns_mm.get(number, 0) * (1 if number else -1), 64)
+            for number, ring in enumerate(shapely.get_rings(self.face))
+        )
+        return outer - shapely.union_all(holes) if self.crowns_mm else self.face
+
+    def check_crowns(self) -> None:
+        """A dome needs a wall with no corner, and must leave a face, however narrow."""
+        for number, crown_mm in self.crowns_mm.items():
+            contour = as_contour(self.wall(number).loop, clockwise=number > 0)
+            if crown_mm > self.height_mm / 2:
+                raise InputError(Reason("crown-too-high", crown_mm=crown_mm, most_mm=self.height_mm / 2))
+            if np.abs(contour.kinks).max() > _SMOOTH or (contour.sweeps * crown_mm >= contour.lengths).any():
+                raise InputError(Reason("crown-needs-smooth-wall"))
+        face = self.flat_face
+        if self.crowns_mm and (face.is_empty or len(shapely.get_rings(face)) != len(self.part.loops)):
+            raise InputError(Reason("crown-leaves-no-face"))
+
+    def section(self, hole: int) -> Section:
+        return Section(self.height_mm, self.crowns_mm.get(hole, 0))
 
     @property
     def size_mm(self) -> tuple[float, float, float]:

@@ -28,7 +28,7 @@ class OnSheet:
 
 def _sized(placement: Placement, placed: Placed) -> dict[str, object]:
     turn = np.exp(1j * np.radians(placement.layout.angle_deg))
-    turned = placement.artwork.mapped(lambda points: points * turn).size
+    turned = placement.artwork.scaled(turn).size
     width, height = placement.artwork.size
     side = int(turned[1] > 1e-9 * turned[0])  # the width may have been stretched to close the seam
     scale = placed.size_mm[side] / turned[side]
@@ -48,17 +48,18 @@ def _wrapped(artwork: Artwork, length: float, height: float) -> Artwork:
 
 
 def on_sheet(placement: Placement, blank: Blank) -> OnSheet:
-    layout = placement.layout
     placed = place(placement, blank)
+    layout = placed.layout
     maps = blank.sheet.maps(blank.part)
     offset = complex(layout.x_mm or 0, layout.y_mm or 0)
     facing = -1j
     if layout.surface != "face":
         wall = blank.wall(layout.wall)
         origin = maps.wall_origins[layout.wall]
-        artwork = _wrapped(placed.artwork, wall.length, blank.height_mm)
+        width_mm = blank.section(layout.wall).width_mm
+        artwork = _wrapped(placed.artwork, wall.length, width_mm)
         along = (offset.real + wall.length / 2) % wall.length - wall.length / 2
-        middle = complex(along, blank.height_mm / 2 + offset.imag)
+        middle = complex(along, width_mm / 2 + offset.imag)
         facing = complex(wall.normals(np.array([along]))[0])
     elif layout.curved:
         centre, inner, outer = round_band(blank)
@@ -67,10 +68,9 @@ def on_sheet(placement: Placement, blank: Blank) -> OnSheet:
         radius = (inner + outer) / 2
         middle = centre + 1j * (radius + offset.imag) * np.exp(-1j * offset.real / radius)
     else:
-        left, bottom, right, top = placed.artwork.whole.bounds
         origin = maps.face_origin
         artwork = placed.artwork
-        middle = complex(left + right, bottom + top) / 2
+        middle = artwork.middle
         offset = middle - blank.axis
     where = {"x_mm": round(offset.real, _DIGITS), "y_mm": round(offset.imag, _DIGITS)}
     fixed = layout.model_copy(update=_sized(placement, placed) | where)
@@ -100,9 +100,8 @@ def dropped(placement: Placement, blank: Blank, point: complex) -> Placement:
     changes: dict[str, object] = {"surface": "face", "hole": 1}
     if number is not None:
         on_map = point - maps.wall_origins[number]
-        offset = complex(
-            on_map.real, _within(on_map.imag - blank.height_mm / 2, blank.height_mm, height, layout.margin_mm)
-        )
+        width_mm = blank.section(number).width_mm
+        offset = complex(on_map.real, _within(on_map.imag - width_mm / 2, width_mm, height, layout.margin_mm))
         changes = {"surface": "inner" if number else "outer", "hole": number or 1, "curved": False}
     elif layout.curved:
         centre, inner, outer = round_band(blank)

@@ -16,7 +16,7 @@ from partsight.core.errors import InputError
 from partsight.core.reasons import Reason
 from partsight.engraving._band import on_band
 from partsight.engraving._blank import SAGITTA_MM, Blank
-from partsight.engraving._placement import USUAL_SHARE, WELD_MM, Placed, Placement, welded
+from partsight.engraving._placement import USUAL_SHARE, WELD_MM, Placed, Placement, chained, welded
 
 _SEARCH_PX = 500
 _SEARCH_ROUNDS = 9
@@ -29,10 +29,13 @@ def round_band(blank: Blank) -> tuple[complex, float, float]:
     if not isinstance(outer, Circle):
         raise InputError(Reason("curved-needs-round-part"))
     centre = complex(outer.x, outer.y)
-    circles = [hole for hole in blank.part.holes if isinstance(hole, Circle)]
-    holes = [(abs(complex(hole.x, hole.y) - centre), hole.radius) for hole in circles]
+    holes = [
+        (abs(complex(hole.x, hole.y) - centre), hole.radius + blank.section(number).crown_mm)
+        for number, hole in enumerate(blank.part.holes, 1)
+        if isinstance(hole, Circle)
+    ]
     inner = max((offset + radius for offset, radius in holes if offset < radius), default=outer.radius / 2)
-    return centre, inner, outer.radius
+    return centre, inner, outer.radius - blank.section(0).crown_mm
 
 
 def _curved(art: Artwork, placement: Placement, blank: Blank) -> Placed:
@@ -41,8 +44,13 @@ def _curved(art: Artwork, placement: Placement, blank: Blank) -> Placed:
     radius = (outer + inner) / 2
     flat = on_band(art, placement, 2 * np.pi * radius, inner + 2 * SAGITTA_MM, outer - 2 * SAGITTA_MM)
     fine = Artwork(*(shapely.segmentize(shape, _CURVE_MM) for shape in (flat.artwork.areas, flat.artwork.lines)))
-    bent = fine.mapped(lambda points: centre + 1j * points.imag * np.exp(-1j * points.real / radius))
-    return replace(flat, artwork=Artwork(welded([shapely.make_valid(bent.areas)]), bent.lines), period_mm=None)
+
+    def bend(points: Array) -> Array:
+        return np.asarray(centre + 1j * points.imag * np.exp(-1j * points.real / radius))
+
+    bent = fine.mapped(bend)
+    artwork = Artwork(welded([shapely.make_valid(bent.areas)]), bent.lines)
+    return replace(flat, artwork=artwork, period_mm=None, moves=[chained(move, bend) for move in flat.moves])
 
 
 class _Room:
@@ -97,18 +105,18 @@ def _flat(art: Artwork, placement: Placement, blank: Blank, free: BaseGeometry) 
     if not scale:
         raise InputError(Reason("no-metal-there"))
     # Artwork may fit around a hole where its rectangle does not.
-    there = art.mapped(lambda points: points * scale + (blank.axis if at is None else at))
-    if at is None and not free.covers(there.whole):
+    middle = blank.axis if at is None else at
+    if at is None and not free.covers(art.scaled(scale).shifted(middle).whole):
         found = room.place(size * scale, None)
-        if found is not None:
-            there = art.mapped(lambda points: points * scale + found)
-    return Placed(layout, there, 1, (float(size[0] * scale), float(size[1] * scale)))
+        middle = middle if found is None else found
+    moves = [lambda points: points * scale + middle]
+    return Placed(layout, art.mapped(moves[0]), 1, (float(size[0] * scale), float(size[1] * scale)), moves=moves)
 
 
 def on_face(art: Artwork, placement: Placement, blank: Blank) -> Placed:
     """`art` is centred on the origin."""
     margin_mm = placement.layout.margin_mm
-    free = blank.face.buffer(WELD_MM - margin_mm)
+    free = blank.flat_face.buffer(WELD_MM - margin_mm)
     if free.is_empty:
         raise InputError(Reason("margins-cover-face", margin_mm=margin_mm))
     placed = _curved(art, placement, blank) if placement.layout.curved else _flat(art, placement, blank, free)

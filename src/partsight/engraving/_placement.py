@@ -6,20 +6,23 @@ the drawing.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from partsight.core.artwork import Artwork
+from partsight.core.arrays import Array
+from partsight.core.artwork import Artwork, Shades
 from partsight.core.errors import InputError
 from partsight.core.reasons import Reason
 from partsight.core.settings import Layout
+from partsight.engraving._trial import Trial
 
 USUAL_SHARE = 0.6  # of the room, for artwork that has no size of its own
 WELD_MM = 1e-4
+Move = Callable[[Array], Array]  # of complex points
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Placement:
     has_size: bool  # the artwork is in mm
     is_text: bool  # and then capitals are 1 high
     layout: Layout
+    picture: Shades | None = None  # which fills the artwork's rectangle
+    trial: Trial | None = None  # whose squares and labels the artwork is
 
     def stated_scale(self) -> float | None:
         """As the layout or the artwork gives it. None if it is to be fitted."""
@@ -53,6 +58,20 @@ class Placed:
     copies: int
     size_mm: tuple[float, float]  # of one copy
     period_mm: float | None = None  # if it goes all the way round a wall, so that its two ends meet
+    moves: Sequence[Move] = ()  # from the artwork as it was given to each copy
+    given: tuple[float, float, float, float] = (0, 0, 1, 1)  # the bounds of the artwork as it was given
+
+    def from_picture(self, pixels: Array, shape: tuple[int, ...]) -> list[Array]:
+        """Where complex pixels lie in each copy, of a picture of this shape that fills the artwork."""
+        left, bottom, right, top = self.given
+        given = (
+            left + pixels.real * ((right - left) / shape[1]) + 1j * (top - pixels.imag * ((top - bottom) / shape[0]))
+        )
+        return [move(given) for move in self.moves]
+
+
+def chained(first: Move, second: Move) -> Move:
+    return lambda points: second(first(points))
 
 
 def clash(one: Placed, other: Placed, way_round_mm: float) -> bool:

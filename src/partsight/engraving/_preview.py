@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from partsight.core.arrays import Array
-from partsight.core.captions import Colour
+from partsight.core.captions import ORANGE, Colour
+from partsight.core.images import resized
 from partsight.engraving._blank import Blank
-from partsight.engraving._program import Marking
-from partsight.engraving._toolpath import cut_at
+from partsight.engraving._lines import Lines
+from partsight.engraving._marking import Marking
+from partsight.engraving._project import StoredPart
 
 _PAPER = (255, 255, 255)
 _METAL = (206, 208, 214)
@@ -21,7 +22,7 @@ _INK = (110, 110, 110)
 _WIDTH_PX = 1600
 _SOLID_PX = 760
 _OVERSAMPLING = 2
-_MOST_LINES = 6000
+_DOT_PX = 2
 _SIGHT_LINES = 720
 _ELEVATIONS_DEG = {"outer": 22, "inner": 35, "face": 62}  # from which the solid is seen, by the surface to show
 
@@ -31,24 +32,24 @@ def _fixed(points: Array) -> Array:
     return np.asarray(np.stack([points.real - 0.5, points.imag - 0.5], axis=-1) * 16).round().astype(np.int32)
 
 
-def _each(change: Callable[[Array], Array], lines: Sequence[Array]) -> list[Array]:
-    """All at once, as hatching has thousands of lines of two points."""
-    changed = change(np.concatenate(lines)) if lines else np.zeros(0)
-    return [changed[start:end] for start, end in pairwise(accumulate(map(len, lines), initial=0))]
+def _outlines(lines: Lines) -> list[Array]:
+    return np.split(_fixed(lines.points), np.flatnonzero(lines.is_start))[1:]
 
 
-def _draw(picture: Array, lines: Sequence[Array], colour: Colour, width: int = 1, *, closed: bool = False) -> None:
-    cv2.polylines(picture, _each(_fixed, lines), closed, colour, width, cv2.LINE_AA, 4)
+def _draw(picture: Array, lines: Lines, colour: Colour, width: int = 1, *, closed: bool = False) -> None:
+    cv2.polylines(picture, _outlines(lines), closed, colour, width, cv2.LINE_AA, 4)
+
+
+def _burn(picture: Array, lines: Lines, marking: Marking, width: int) -> None:
+    """Dots are drawn one pixel each, or they would run together."""
+    if marking.placement.picture:
+        cv2.polylines(picture, _outlines(lines), False, _BURN, 1, cv2.LINE_4, 4)
+    else:
+        _draw(picture, lines, _BURN, width)
 
 
 def _filled(size: Array, colour: Colour) -> Array:
     return np.tile(np.full((size[0], 3), colour, np.uint8), (size[1], 1, 1))
-
-
-def _some(lines: list[Array]) -> list[Array]:
-    """A picture cannot show more hatch lines than these."""
-    hatching = [line for line in lines if len(line) == 2]
-    return [line for line in lines if len(line) > 2] + hatching[:: len(hatching) // _MOST_LINES + 1]
 
 
 class SheetPicture:
@@ -65,35 +66,50 @@ class SheetPicture:
         x, y = np.moveaxis(self._blank.sheet.uv(points), -1, 0)
         return np.asarray(x * self.picture.shape[1] + 1j * (1 - y) * self.picture.shape[0])
 
-    def _lines(self, lines: Sequence[Array], origin: complex, corner: complex = 0) -> list[Array]:
-        return _each(lambda points: self._placed(points + origin) - corner, lines)
+    def _lines(self, lines: Lines, origin: complex, corner: complex = 0) -> Lines:
+        return lines.mapped(lambda points: self._placed(points + origin) - corner)
 
     def _window(self, hole: int) -> tuple[Array, complex]:
         """A wall's pixels, and where their top-left corner is."""
         length = self._maps.walls[hole].length
         origin = self._maps.wall_origins[hole]
-        first, last = self._placed(origin + np.array([-length / 2 + 1j * self._blank.height_mm, length / 2])).round()
+        width_mm = self._blank.section(hole).width_mm
+        first, last = self._placed(origin + np.array([-length / 2 + 1j * width_mm, length / 2])).round()
         return self.picture[int(first.imag) : int(last.imag), int(first.real) : int(last.real)], first
 
     def engrave(self, markings: Sequence[Marking]) -> None:
         for marking in markings:
             layout = marking.layout
-            lines = _some(marking.lines)
+            lines = marking.shown(self._blank.sheet.size[0] / self.picture.shape[1])
             if layout.surface == "face":
-                _draw(self.picture, self._lines(lines, self._maps.face_origin), _BURN)
+                _burn(self.picture, self._lines(lines, self._maps.face_origin), marking, 1)
                 continue
             window, corner = self._window(layout.wall)
             origin = self._maps.wall_origins[layout.wall]
             length = self._maps.walls[layout.wall].length
-            low, high = (np.round(extreme(np.concatenate(lines).real) / length) for extreme in (np.min, np.max))
+            low, high = np.round(np.array(marking.placed.artwork.whole.bounds[::2]) / length)
             for turn in np.arange(low, high + 1):
-                _draw(window, self._lines(lines, origin - turn * length, corner), _BURN)
+                _burn(window, self._lines(lines, origin - turn * length, corner), marking, 1)
 
-    def lay(self, hole: int, wall_picture: Array) -> None:
-        """RGBA over the whole of a wall's map."""
-        window = self._window(hole)[0]
-        fitted = cv2.resize(wall_picture, window.shape[1::-1], interpolation=cv2.INTER_AREA)
-        np.copyto(window, fitted[..., :3], where=fitted[..., 3:] > 250)
+    def lay(self, part: StoredPart) -> None:
+        """The pictures of its walls."""
+        for hole, picture in part.pictures.items():
+            self._blank.wall(hole)
+            window = self._window(hole)[0]
+            window[:] = resized(picture.pixels(), window.shape[:2])
+
+    def _number_marks(self, picture: Array) -> None:
+        scale = picture.shape[1] / _WIDTH_PX
+        for hole, view in self._blank.views.items():
+            length = self._maps.walls[hole].length
+            for number, (left, bottom, right, top) in enumerate(view.marks, 1):
+                corners = np.array([left, right, right, left]) + 1j * np.array([top, top, bottom, bottom])
+                for turn in (0, -length) if right > length / 2 else (0,):
+                    inside = (corners.real + turn).clip(-length / 2, length / 2) + 1j * corners.imag
+                    box = self._placed(inside + self._maps.wall_origins[hole])
+                    _draw(picture, Lines.of([box]), ORANGE, max(1, round(scale)), closed=True)
+                    at = int(box[1].real + 3 * scale), int(box[1].imag + 6 * scale)
+                    cv2.putText(picture, str(number), at, cv2.FONT_HERSHEY_SIMPLEX, 0.6 * scale, ORANGE, 2, cv2.LINE_AA)
 
     def labelled(self) -> Array:
         sheet = self._blank.sheet
@@ -103,9 +119,10 @@ class SheetPicture:
             for part in sheet.template.parts
             for loop in part.loops
         ]
-        cv2.fillPoly(on_metal, _each(_fixed, loops), [1], shift=4)
+        cv2.fillPoly(on_metal, list(map(_fixed, loops)), [1], shift=4)
         picture = cv2.copyTo(self.picture, on_metal, _filled(np.array(on_metal.shape[::-1]), _PAPER))
-        _draw(picture, loops, _INK, closed=True)
+        _draw(picture, Lines.of(loops), _INK, closed=True)
+        self._number_marks(picture)
         for label in sheet.labels:
             at = self._placed(np.array(complex(label.x, label.y)))
             size = label.size * picture.shape[1] / sheet.size[0]
@@ -136,56 +153,66 @@ class _View:
         up = heights * np.cos(self._elevation) - turned.real * np.sin(self._elevation)
         return np.asarray((turned.imag - 1j * up) * self._scale + self._shift)
 
+    def _on_wall(self, number: int, places: Array) -> Array:
+        wall = self._blank.wall(number)
+        section = self._blank.section(number)
+        points = wall.points(places.real)
+        if section.crown_mm:
+            points = points - section.drops(places.imag) * wall.normals(places.real)
+        return self._placed(points, section.heights(places.imag))
+
+    def _facing(self, number: int, places: Array) -> tuple[Array, Array]:
+        """The wall's normal in the drawing, as seen from the viewer's side, and how squarely the viewer sees it."""
+        slants = self._blank.section(number).slants(places.imag)
+        facing = self._blank.wall(number).normals(places.real) / self._towards * np.cos(slants)
+        return facing, facing.real * np.cos(self._elevation) + np.sin(slants) * np.sin(self._elevation)
+
     def draw_solid(self) -> None:
         blank = self._blank
         facets: list[tuple[float, float, Array]] = []
         rims = []
-        for wall in blank.sheet.maps(blank.part).walls:
+        for number, wall in enumerate(blank.sheet.maps(blank.part).walls):
             evenly = np.linspace(-0.5, 0.5, 3 + int(wall.length * self._scale / 30)) * wall.length
             u = np.union1d(wall.stations(0.3 / self._scale), evenly)
-            points = wall.points(u)
-            facing = wall.normals((u[:-1] + u[1:]) / 2) / self._towards
-            bottom = self._placed(points, 0)
-            top = self._placed(points, blank.height_mm)
-            quads = _fixed(np.column_stack([bottom[:-1], bottom[1:], top[1:], top[:-1]]))
+            places = u + 1j * blank.section(number).stations(0.3 / self._scale)[:, None]
+            grid = self._on_wall(number, places)
+            quads = _fixed(np.dstack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]]))
+            facing, squareness = self._facing(number, (places[:-1, :-1] + places[1:, 1:]) / 2)
             light = 0.55 + 0.3 * facing.real + 0.25 * np.maximum((facing * np.exp(0.6j)).real, 0) ** 12
-            nearness = (points[:-1] / self._towards).real
-            is_shown = facing.real > 0
+            nearness = np.broadcast_to((wall.points(u[:-1]) / self._towards).real, light.shape)
+            is_shown = squareness > 0
             facets += zip(nearness[is_shown], light[is_shown], quads[is_shown], strict=True)
-            rims.append(top)
+            rims.append(grid[-1])
         for _, light, quad in sorted(facets, key=lambda facet: facet[0]):
             cv2.fillConvexPoly(self.picture, quad, (np.array(_METAL) * light).tolist(), cv2.LINE_8, 4)
         cv2.fillPoly(self.picture, [_fixed(rim) for rim in rims], (225, 226, 231), cv2.LINE_8, 4)
-        _draw(self.picture, rims, _INK, _OVERSAMPLING)
+        _draw(self.picture, Lines.of(rims), _INK, _OVERSAMPLING)
 
     def draw_marking(self, marking: Marking) -> None:
         blank = self._blank
-        layout = marking.layout
-        lines = _some(marking.lines)
-        if layout.surface == "face":
-            on_top = _each(lambda points: self._placed(points, blank.height_mm), lines)
-            _draw(self.picture, on_top, _BURN, _OVERSAMPLING)
+        number = marking.layout.wall
+        lines = marking.shown(_DOT_PX / self._scale)
+        if marking.layout.surface == "face":
+            on_top = lines.mapped(lambda points: self._placed(points, blank.height_mm))
+            _burn(self.picture, on_top, marking, _OVERSAMPLING)
             return
-        wall = blank.wall(layout.wall)
-        extent = np.concatenate(lines).real
-        count = int(_SIGHT_LINES * min(np.ptp(extent) / wall.length, 1)) + 2
-        u = np.linspace(extent.min() - 1e-3, extent.max() + 1e-3, count)
-        normals = wall.normals(u)
-        runs = blank.free_run_mm(wall.points(u), normals, np.full(len(u), self._towards)).clip(max=1e9)
-        depths = np.where((normals / self._towards).real > 0, runs * np.tan(self._elevation), -1)
-        points, ends = cut_at(lines, u)
-        is_seen = blank.height_mm - points.imag <= depths[np.searchsorted(u, points.real)]
-        placed = self._placed(wall.points(points.real), points.imag)
-        borders = np.union1d([0, *ends], np.flatnonzero(np.diff(is_seen)) + 1)
-        seen = [placed[start:end] for start, end in pairwise(borders) if is_seen[start]]
-        _draw(self.picture, seen, _BURN, _OVERSAMPLING)
+        wall = blank.wall(number)
+        section = blank.section(number)
+        low, _, high, _ = marking.placed.artwork.whole.bounds
+        u = np.linspace(low - 1e-3, high + 1e-3, int(_SIGHT_LINES * min((high - low) / wall.length, 1)) + 2)
+        runs = blank.free_run_mm(wall.points(u), wall.normals(u), np.full(len(u), self._towards)).clip(max=1e9)
+        lines = lines.cut_at(u).cut_across(section.stations(1 / self._scale))
+        places = lines.points
+        depths = runs.take(np.searchsorted(u, places.real), mode="clip") * np.tan(self._elevation)
+        is_seen = (blank.height_mm - section.heights(places.imag) <= depths) & (self._facing(number, places)[1] > 0)
+        seen = Lines(self._on_wall(number, places), lines.is_start | ~np.roll(is_seen, 1)).where(is_seen)
+        _burn(self.picture, seen, marking, _OVERSAMPLING)
 
 
 def preview(blank: Blank, markings: Sequence[Marking], sheet: SheetPicture) -> Array:
     """The solid, facing the last of the markings, and below it the UV maps."""
     layout = markings[-1].layout
-    extent = np.concatenate(markings[-1].lines).real
-    middle = np.array([(extent.min() + extent.max()) / 2])
+    middle = np.array([markings[-1].placed.artwork.middle.real])
     towards = -1j if layout.surface == "face" else complex(blank.wall(layout.wall).normals(middle)[0])
     view = _View(blank, towards, np.radians(_ELEVATIONS_DEG[str(layout.surface)]))
     view.draw_solid()

@@ -9,6 +9,7 @@ import numpy as np
 
 from partsight.core.arrays import Array
 from partsight.core.drawing import Contour, Drawing, Label, Part, centroid
+from partsight.engraving._section import Section
 from partsight.engraving._wall import Wall
 
 
@@ -18,7 +19,7 @@ class Maps:
 
     part: Part
     walls: list[Wall]  # outer, then each hole's
-    wall_origins: list[complex]  # to u + iz
+    wall_origins: list[complex]  # to u + iv
     face_origin: complex  # to x + iy of the drawing
 
 
@@ -27,8 +28,12 @@ def _rectangle(left: float, bottom: float, width: float, height: float) -> Part:
 
 
 class Sheet:
-    def __init__(self, parts: Mapping[str, Part], height_mm: float) -> None:
-        self.height_mm = height_mm
+    def __init__(
+        self, parts: Mapping[str, Part], height_mm: float, crowns_mm: Mapping[int, float] | None = None
+    ) -> None:
+        """`crowns_mm` are by the wall's number, for a sheet of one part."""
+        self._height_mm = height_mm
+        self._crowns_mm = crowns_mm or {}
         self._maps: dict[int, Maps] = {}
         widest = max(loop.perimeter for part in parts.values() for loop in part.loops)
         self._gap = widest / 25
@@ -41,6 +46,9 @@ class Sheet:
         for name, part in parts.items():
             self._add(part, f"{name}: " if len(parts) > 1 else "")
         self.size = np.array([self._width, self._row + self._gap - self._top])
+
+    def section(self, number: int) -> Section:
+        return Section(self._height_mm, self._crowns_mm.get(number, 0))
 
     def _room(self, name: str, width: float, height: float, *, on_new_row: bool) -> complex:
         """The bottom-left corner of the next free place, below the sheet's top, which is at y = 0 for now."""
@@ -60,8 +68,9 @@ class Sheet:
         outline = part.outer.flattened(part.outer.perimeter * 1e-4)
         for index, wall in enumerate(walls):
             name = f"inner {index}" if index else f"{prefix}outer"
-            corner = self._room(name, wall.length, self.height_mm, on_new_row=index < 2)
-            self._shapes.append(_rectangle(corner.real, corner.imag, wall.length, self.height_mm))
+            width_mm = self.section(index).width_mm
+            corner = self._room(name, wall.length, width_mm, on_new_row=index < 2)
+            self._shapes.append(_rectangle(corner.real, corner.imag, wall.length, width_mm))
             origins.append(corner + wall.length / 2)
             if not index:
                 face = self._room("face", *np.ptp(outline, axis=0), on_new_row=True) - complex(*outline.min(axis=0))

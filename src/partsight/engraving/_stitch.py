@@ -17,11 +17,11 @@ from partsight.core.arrays import Array
 from partsight.core.errors import InputError
 from partsight.core.reasons import Reason
 from partsight.engraving._blank import Blank
-from partsight.engraving._wall import Wall
 
 _MAX_MEGAPIXELS = 150
 _SIDES_PX = (8, 32_000)
 _STEEPEST = np.radians(50)  # a wall that slants more than this from the camera is not used
+_STEEPEST_DOME = np.radians(75)  # no other frame shows its edges better
 _SIGHT_LINES = 64
 _ROUNDS = 4
 _LEAST_MATCH = 0.35
@@ -36,6 +36,7 @@ class Rig:
     tilt_deg: float
     centre_px: tuple[float, float]  # of the wall's middle at Y0
     outwards: complex  # the direction of +X in a frame, with y up
+    has_exact_steps: bool = False  # a controller set the angles, so that matching corrects no trend in them
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,11 @@ class _Strip:
 
 
 class _Projector:
-    def __init__(self, blank: Blank, wall: Wall, rig: Rig) -> None:
+    def __init__(self, blank: Blank, number: int, rig: Rig) -> None:
+        wall = blank.wall(number)
+        section = blank.section(number)
         self.columns = round(wall.length * rig.px_per_mm)
-        self.rows = round(blank.height_mm * rig.px_per_mm)
+        self.rows = round(section.width_mm * rig.px_per_mm)
         least, most = _SIDES_PX
         is_too_large = self.columns * self.rows >= _MAX_MEGAPIXELS * 1e6 or max(self.columns, self.rows) >= most
         if self.rows < least or is_too_large:
@@ -74,7 +77,12 @@ class _Projector:
         u = ((np.arange(self.columns) + 0.5) / self.columns - 0.5) * wall.length
         self._points = wall.points(u)
         self._normals = wall.normals(u)
-        self._heights = (1 - (np.arange(self.rows)[:, None] + 0.5) / self.rows) * blank.height_mm
+        v = (1 - (np.arange(self.rows)[:, None] + 0.5) / self.rows) * section.width_mm
+        self._heights = section.heights(v)
+        self._drops = section.drops(v)
+        self._is_facing = (
+            np.abs(section.slants(v) - np.radians(rig.tilt_deg)) < _STEEPEST_DOME if section.crown_mm else True
+        )
 
     def _columns_seen(self, turn: complex, shape: tuple[int, ...]) -> Array:
         """The one stretch of wall that faces the camera around Y0."""
@@ -98,9 +106,10 @@ class _Projector:
         normals = self._normals.take(columns, mode="wrap")
         spots = (points - self._blank.axis) * turn
         facing = (normals * turn).imag
-        sunk = spots.imag - spots.imag[np.abs(spots.real).argmin()]
+        on_dome = spots - self._drops * (normals * turn)
+        sunk = on_dome.imag - spots.imag[np.abs(spots.real).argmin()]
         along = (self._heights - self._blank.height_mm / 2) * np.cos(tilt) - sunk * np.sin(tilt) + shift_mm
-        seen = ((along + 1j * spots.real) * rig.outwards * rig.px_per_mm).conjugate() + complex(*rig.centre_px)
+        seen = ((along + 1j * on_dome.real) * rig.outwards * rig.px_per_mm).conjugate() + complex(*rig.centre_px)
         x, y = (part.astype(np.float32) - 0.5 for part in (seen.real, seen.imag))
         some = np.linspace(0, len(columns) - 1, _SIGHT_LINES).astype(int)
         runs = self._blank.free_run_mm(points[some], normals[some], np.full(len(some), 1j / turn)).clip(max=1e9)
@@ -108,7 +117,9 @@ class _Projector:
         above_rim_px = (runs * np.tan(tilt) - self._blank.height_mm + self._heights) * rig.px_per_mm - 2
         unhidden = np.where(runs > 1e8, 1e9, above_rim_px)
         inside = np.minimum.reduce([x, y, frame.shape[1] - 1 - x, frame.shape[0] - 1 - y, unhidden])
-        weights = (inside / 12).clip(0, 1) * ((facing - np.cos(_STEEPEST)) / (1 - np.cos(_STEEPEST))) ** 2
+        weights = (
+            (inside / 12).clip(0, 1) * self._is_facing * ((facing - np.cos(_STEEPEST)) / (1 - np.cos(_STEEPEST))) ** 2
+        )
         used = np.flatnonzero(weights.any(axis=0))
         if len(used) < 2:
             return None
@@ -216,7 +227,7 @@ def _corrections(matches: dict[tuple[int, int], _Match | None], count: int) -> t
     return np.linalg.lstsq(np.vstack([slides, steady]), np.append(right, 0))[0], np.linalg.lstsq(rises, down, 1e-7)[0]
 
 
-def stitch(frames: Sequence[Array], angles_deg: Array, blank: Blank, wall: Wall, rig: Rig) -> Stitched:
+def stitch(frames: Sequence[Array], angles_deg: Array, blank: Blank, wall: int, rig: Rig) -> Stitched:
     """Register uint8 frames of one size with their neighbours, starting from their given angles, and blend them."""
     projector = _Projector(blank, wall, rig)
     count = len(frames)
@@ -240,9 +251,12 @@ def stitch(frames: Sequence[Array], angles_deg: Array, blank: Blank, wall: Wall,
         shifts -= rises_px * np.cos(np.radians(rig.tilt_deg)) / rig.px_per_mm
         # Matching fixes only differences. The first frame's angle is taken from the trend of all.
         angles -= np.polyfit(np.arange(count), angles - np.radians(angles_deg), 1)[1]
+    found_deg = np.degrees(angles)
+    if rig.has_exact_steps:
+        angles -= np.polyfit(np.arange(count), angles - np.radians(angles_deg), 1)[0] * np.arange(count)
     picture = _blended(map(strip_of, range(count)), _light(map(strip_of, range(count))), projector, max(step_px, 4))
     squares = [match.right_px**2 + match.down_px**2 for match in matches.values() if match]
     residual = float(np.sqrt(np.mean(squares))) if squares else None
     unmatched = [first for (first, _), match in matches.items() if not match]
     closes = len(pairs) == count and matches[pairs[-1]] is not None
-    return Stitched(picture, np.degrees(angles), unmatched, closes, residual)
+    return Stitched(picture, found_deg, unmatched, closes, residual)

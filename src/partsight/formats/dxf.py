@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from ezdxf import units
+from ezdxf.document import Drawing as Document
 from ezdxf.entities.dxfgfx import DXFGraphic
 from ezdxf.filemanagement import new
 
@@ -23,6 +24,14 @@ def _timeless(text: str) -> str:
     text = re.sub(r"(\n\$TDU?(?:CREATE|UPDATE)\n 40\n).*", r"\g<1>2451545.0", text)
     text = re.sub(r"(\n  1\n[\d.]+[\w.]*) @ \d{4}-[-\dT:.+]+\n", r"\1\n", text)
     return re.sub(r"  9\n\$(?:FINGERPRINT|VERSION)GUID\n  2\n.*\n", "", text)
+
+
+def written(document: Document) -> bytes:
+    document.classes.add_class("LAYOUT")  # or ezdxf adds these two in the order of a set
+    document.classes.add_class("ACDBPLACEHOLDER")
+    text = io.StringIO()
+    document.write(text)
+    return _timeless(text.getvalue()).encode()
 
 
 def _layer(part: Part, number: int) -> str:
@@ -59,8 +68,4 @@ def encode_dxf(drawing: Drawing, labels: Sequence[Label] = ()) -> bytes:
     for label in labels:
         space.add_text(label.text, height=label.size, dxfattribs={"layer": "LABELS", "insert": (label.x, label.y)})
     document.set_modelspace_vport(max(drawing.width, drawing.height), (drawing.width / 2, drawing.height / 2))
-    document.classes.add_class("LAYOUT")  # or ezdxf adds these two in the order of a set
-    document.classes.add_class("ACDBPLACEHOLDER")
-    text = io.StringIO()
-    document.write(text)
-    return _timeless(text.getvalue()).encode()
+    return written(document)

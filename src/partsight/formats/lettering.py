@@ -12,7 +12,6 @@ import bidi
 import numpy as np
 import shapely
 import uharfbuzz
-from fontTools.pens.basePen import BasePen
 from fontTools.unicodedata import script
 
 from partsight.core.arrays import Array
@@ -20,32 +19,13 @@ from partsight.core.artwork import Artwork, filled
 from partsight.core.errors import InputError, naming
 from partsight.core.reasons import Reason
 from partsight.formats.files import read_bytes
+from partsight.formats.glyphs import FLATNESS, FONTS, Strokes, missing_character
+from partsight.formats.stroke_font import SHIPPED_FONTS, single_lines
 
-DEFAULT_FONT = Path(__file__).with_name("fonts") / "DejaVuSans.ttf"
+DEFAULT_FONT = FONTS / "DejaVuSans.ttf"
 MAX_CHARACTERS = 2000
 _MAX_FONT_MB = 100
-_FLATNESS = 2e-4  # of an em
 _SHARED_SCRIPTS = ("Zyyy", "Zinh", "Zzzz")
-
-
-class _Rings(BasePen):  # type: ignore[misc]
-    def __init__(self, flatness: float) -> None:
-        super().__init__()
-        self._flatness = flatness
-        self.rings: list[list[Any]] = []
-
-    def _moveTo(self, point: Any) -> None:
-        self.rings.append([point])
-
-    def _lineTo(self, point: Any) -> None:
-        self.rings[-1].append(point)
-
-    def _curveToOne(self, *points: Any) -> None:
-        controls = np.array([self.rings[-1][-1], *points], float)
-        count = int((0.75 * np.abs(np.diff(controls, 2, axis=0)).max() / self._flatness) ** 0.5) + 1
-        t = np.linspace(0, 1, count + 1)[1:, None]
-        weights = np.hstack([(1 - t) ** 3, 3 * (1 - t) ** 2 * t, 3 * (1 - t) * t**2, t**3])
-        self.rings[-1] += (weights @ controls).tolist()
 
 
 class _Run(NamedTuple):
@@ -97,15 +77,13 @@ def _line(line: str, font: Any, em: float) -> tuple[list[Array], float]:
         buffer.guess_segment_properties()
         uharfbuzz.shape(font, buffer)
         for glyph, place in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
-            pen = _Rings(_FLATNESS * em)
+            pen = Strokes(FLATNESS * em)
             character = line[glyph.cluster]
             font.draw_glyph_with_pen(glyph.codepoint, pen)
             should_show = place.x_advance and unicodedata.category(character)[0] in "LNPS"
-            if not glyph.codepoint or (should_show and not pen.rings):
-                name = unicodedata.name(character, "unnamed").lower()
-                cause = Reason("font-lacks-character", character=character, point=ord(character), name=name)
-                raise InputError(Reason("choose-another-font", cause=cause))
-            rings += [np.add(ring, (x + place.x_offset, place.y_offset)) for ring in pen.rings]
+            if not glyph.codepoint or (should_show and not pen.strokes):
+                raise missing_character(character)
+            rings += [np.add(ring, (x + place.x_offset, place.y_offset)) for ring in pen.strokes]
             x += place.x_advance
     return rings, x
 
@@ -119,11 +97,8 @@ def _read_font(path: Path) -> Any:
     return uharfbuzz.Font(face)
 
 
-def lettering(text: str, font_file: Path | None = None) -> Artwork:
-    """Lines are centred on each other, and capitals are 1 high."""
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(Reason("text-too-long", most=MAX_CHARACTERS))
-    font = _read_font(font_file or DEFAULT_FONT)
+def _outlines(text: str, font_file: Path) -> Artwork:
+    font = _read_font(font_file)
     em = font.face.upem
     glyph = font.get_nominal_glyph(ord("H"))
     capital = (glyph and font.get_glyph_extents(glyph).y_bearing) or 0.7 * em
@@ -133,5 +108,14 @@ def lettering(text: str, font_file: Path | None = None) -> Artwork:
         rings, width = _line(line, font, em) if line else ([], 0)
         baseline = -number * (extents.ascender - extents.descender + extents.line_gap)
         shapes.append(filled([np.add(ring, (-width / 2, baseline)) / capital for ring in rings], even_odd=False))
+    return Artwork(shapely.union_all([shapely.MultiPolygon(), *shapes]))
+
+
+def lettering(text: str, font_file: Path | None = None) -> Artwork:
+    """Lines are centred on each other, and capitals are 1 high. The font may be a shipped one's name."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(Reason("text-too-long", most=MAX_CHARACTERS))
+    path = SHIPPED_FONTS.get(str(font_file).lower(), font_file or DEFAULT_FONT)
+    artwork = single_lines(text, path) if path.suffix.lower() == ".svg" else _outlines(text, path)
     with naming(Reason("word-the-text")):
-        return Artwork(shapely.union_all([shapely.MultiPolygon(), *shapes])).checked()
+        return artwork.checked()

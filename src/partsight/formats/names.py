@@ -68,3 +68,8 @@ def numbered(stem: str) -> Iterator[str]:
     yield stem
     for number in itertools.count(2):
         yield f"{stem}-{number}"
+
+
+def by_number(path: PurePath) -> list[str]:
+    """So that frame10 comes after frame9, whatever order the shell gave."""
+    return [part.rjust(20, "0") if part.isdigit() else part for part in re.split(r"(\d+)", str(path).casefold())]

@@ -225,6 +225,18 @@ def decode_photo(content: bytes, *, max_megapixels: int = MAX_MEGAPIXELS) -> Arr
     return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, dst=pixels) if pixels.ndim == 3 else pixels
 
 
+def decode_shades(content: bytes, *, max_megapixels: int) -> Array:
+    """(rows, columns) float32 from 0 for black to 1 for white, and NaN where the picture is transparent."""
+    pixels, alpha = _layers(content, max_megapixels)
+    gray: Array = pixels.astype(np.float32)
+    if gray.ndim == 3:
+        gray = cv2.cvtColor(gray, cv2.COLOR_BGR2GRAY)
+    gray /= np.iinfo(pixels.dtype).max if pixels.dtype.kind in "iu" else np.nanmax(gray, initial=1)
+    if alpha is not None:
+        gray[alpha < alpha.max() / 2] = np.nan
+    return gray.clip(0, 1)
+
+
 def orientation_of(content: bytes) -> int:
     """The EXIF turn that decoding applies, from 1 for none to 8."""
     header = _header(content)

@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from partsight.core.errors import OutputError
 from partsight.core.reasons import Reason
 from partsight.formats.files import has_hash, is_replaceable, output_folder, partial_in, sha256, sweep, write_durably
 from partsight.formats.names import folder_name, numbered
+
+SERIES_KEY = "list"  # among the settings of a numbered result: the name of what it is an item of
 
 
 def _rounded(value: object) -> object:
@@ -138,22 +140,46 @@ def find_slot(output: Path, source: Path, wanted: Record, names: list[str], take
     return slot
 
 
+def _replaced(folder: Path, record: Record, names: Sequence[str], inputs: Sequence[Path]) -> list[Path]:
+    """The files that a new result takes the place of. Any that is not ours to lose is refused."""
+    slot = Slot(folder, _read_record(folder))
+    earlier = slot.earlier
+    if earlier and not slot.is_for(record):
+        name = earlier.input.name
+        raise OutputError(Reason("folder-holds-other-result", folder=folder, command=earlier.command, name=name))
+    if edited := slot.in_the_way(list(names) if earlier else [*names, RECORD_NAME]):
+        raise OutputError(Reason("file-in-the-way", path=edited[0]))
+    replaced = [folder / name for name in {*names, *(earlier.files if earlier else ())}]
+    if {path.resolve() for path in inputs} & {path.resolve() for path in replaced}:
+        raise OutputError(Reason("folder-holds-input", folder=folder))
+    return replaced
+
+
+def withdraw_series(output: Path, summary: Record, names: Sequence[str], inputs: Sequence[Path]) -> None:
+    """Remove an earlier run's numbered results, all or none, so that no old one can pass for a row of the new run."""
+    stale = _replaced(output, summary, names, inputs)
+    folders = [path for path in output_folder(output).iterdir() if path.name.isdigit() and not path.is_symlink()]
+    for folder in folders:
+        earlier = _read_record(folder)
+        if earlier and earlier.settings.get(SERIES_KEY) != summary.input.name:
+            name = earlier.input.name
+            raise OutputError(Reason("folder-holds-other-result", folder=folder, command=earlier.command, name=name))
+        if earlier:
+            stale += [*_replaced(folder, earlier, [], inputs), folder / RECORD_NAME]
+    for path in stale:
+        path.unlink(missing_ok=True)
+    for folder in {path.parent for path in stale} - {output}:
+        with suppress(OSError):  # the user has files in it
+            folder.rmdir()
+
+
 def write_into(folder: Path, record: Report, files: Mapping[str, bytes], inputs: Sequence[Path]) -> Report:
     """For a command whose one result is the output folder itself, which may hold other files.
 
     Only the same command's unedited result for the same input is replaced. Its files go first and the new ones come in
     their order, so an interruption never leaves an old program beside a new picture.
     """
-    slot = Slot(folder, _read_record(folder))
-    earlier = slot.earlier
-    if earlier and not slot.is_for(record):
-        name = earlier.input.name
-        raise OutputError(Reason("folder-holds-other-result", folder=folder, command=earlier.command, name=name))
-    if edited := slot.in_the_way(list(files) if earlier else [*files, RECORD_NAME]):
-        raise OutputError(Reason("file-in-the-way", path=edited[0]))
-    replaced = [folder / name for name in {*files, *(earlier.files if earlier else ())}]
-    if {path.resolve() for path in inputs} & {path.resolve() for path in replaced}:
-        raise OutputError(Reason("folder-holds-input", folder=folder))
+    replaced = _replaced(folder, record, list(files), inputs)
     sweep(output_folder(folder))
     with _staged(folder, {RECORD_NAME: _encoded(record, files), **files}) as staging:
         for path in replaced:

@@ -11,16 +11,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Generic, cast
 
-from partsight.commands.records import Combined, InputFile, Origin, PerInput, Setup
+from partsight.commands.records import Combined, InputFile, Origin, PerInput, Series, Setup
 from partsight.commands.results import RECORD_NAME, Files, Record, Report, Result, Source
 from partsight.commands.table import COMMANDS
+from partsight.core.errors import InputError
 from partsight.core.logs import timed
 from partsight.core.progress import Progress, silent
-from partsight.core.reasons import Language
+from partsight.core.reasons import Language, Reason
 from partsight.core.settings import Settings
 from partsight.formats.files import output_folder, printable, read_bytes, sha256, write_whole
 from partsight.formats.unread import refuse_unread
-from partsight.running.folders import Slot, TakenFolders, find_slot, write_into
+from partsight.running.folders import SERIES_KEY, Slot, TakenFolders, find_slot, withdraw_series, write_into
 
 Work = tuple[dict[str, Any], Files]  # a report's own fields, and the files
 AnyPerInput = PerInput[Any, Any, Any, Any]
@@ -108,6 +109,29 @@ class Ticket(Generic[Report]):
         return self._result(slot, kept=False)
 
 
+def _run_series(
+    command: Combined[Any, Any, Any],
+    series: Series[Any, Any],
+    output: Path,
+    settings: Settings,
+    progress: Progress,
+    language: Language,
+) -> Record:
+    withdraw_series(output, series.record, series.files, series.used)
+    for number in range(1, series.count + 1):
+        progress(Reason("doing-orders"), (number - 1) / series.count, str(number))
+        try:
+            findings = command.analyse(series.item(number), settings)
+        except InputError as error:
+            series.note(number, error.reason)
+            continue
+        recorded = findings.report["settings"] | {SERIES_KEY: series.record.input.name}
+        report = command.report.model_validate(findings.report | {"settings": recorded})
+        write_into(output / str(number), report, command.render(findings), series.used)
+        series.note(number, findings)
+    return write_into(output, *series.summary(language), series.used)
+
+
 def run_combined(
     name: str,
     arguments: Sequence[Any],
@@ -121,6 +145,9 @@ def run_combined(
     output = Path(output)
     with timed(_log, name, "reading"):
         given = command.read(*arguments, output, settings, progress)
+    source = output if command.arguments[0].many or arguments[0] is None else Path(arguments[0])
+    if isinstance(given, Series):
+        return Result(source, output, _run_series(command, given, output, settings, progress, language), kept=False)
     with timed(_log, name, "analysis"):
         findings = command.analyse(given, settings)
     report = command.report.model_validate(findings.report)
@@ -129,5 +156,4 @@ def run_combined(
         report = write_into(output, report, files, command.used(given))
     else:
         write_whole(output_folder(output.parent) / output.name, report.model_dump_json(indent=1).encode())
-    source = output if command.arguments[0].many else Path(arguments[0])
     return Result(source, output, report, kept=False)

@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Awaitable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
@@ -14,7 +14,7 @@ from pydantic import create_model
 from starlette.datastructures import UploadFile
 from starlette.requests import ClientDisconnect
 
-from partsight.commands._workpiece import PART
+from partsight.commands._workpiece import PART, PART_OR_RING
 from partsight.commands.records import Argument, Combined, PerInput
 from partsight.commands.results import Record
 from partsight.commands.table import commands_of
@@ -30,6 +30,7 @@ from partsight.workspace.files import Kind, StoredFile
 
 Served = PerInput[Any, Any, Any, Any] | Combined[Any, Any, Any]
 router = APIRouter(tags=["commands"])
+_PARTS = (PART, PART_OR_RING)
 _MOST_FILES = 1600
 _UPLOAD: dict[str, Any] = {"type": "string", "format": "binary"}
 _PART_HELP = "A DXF or a project, for which the id of an outline's result may stand."
@@ -90,9 +91,11 @@ class _Form:
             if not values:
                 raise InputError(Reason("form-needs-inputs", field=field))
             return [await self._stored("input", value) for value in values]
+        if argument.optional and not values:
+            return None
         if len(values) != 1:
             raise InputError(Reason("form-needs-one-input", field=field))
-        if argument == PART and isinstance(values[0], str):
+        if argument in _PARTS and isinstance(values[0], str):
             return runs.part_named(self.bench.files, values[0])
         return await self._stored("input", values[0])
 
@@ -132,7 +135,7 @@ async def _run_to_file(form: _Form) -> dict[str, Any]:
     inputs = await form.inputs()
     first = inputs[0][0] if isinstance(inputs[0], list) else inputs[0]
     with files.scratch() as folder:
-        path = folder / f"{runs.path_of(files, first).stem}.json"
+        path = folder / f"{runs.path_of(files, cast(StoredFile, first)).stem}.json"
         work = partial(runs.run_to_file, files, form.name, inputs, form.options, path)
         content = await form.bench.jobs.stoppable(work)
         stored = files.adopt(kind, path)
@@ -148,7 +151,7 @@ def _request_body(command: Served) -> dict[str, Any]:
     options = option_schemas(command.settings)
     required = [name for name, field in command.settings.model_fields.items() if field.is_required()]
     inputs = {
-        field: _upload_schema(_PART_HELP if argument == PART else f"The {argument.name}.", many=argument.many)
+        field: _upload_schema(_PART_HELP if argument in _PARTS else f"The {argument.name}.", many=argument.many)
         for field, argument in _input_fields(command).items()
     }
     files = {
@@ -159,7 +162,10 @@ def _request_body(command: Served) -> dict[str, Any]:
     form = {
         "type": "object",
         "properties": inputs | options | files,
-        "required": [*inputs, *required],
+        "required": [
+            *(field for field, argument in _input_fields(command).items() if not argument.optional),
+            *required,
+        ],
     }
     return {"required": True, "content": {"multipart/form-data": {"schema": form}}}
 
@@ -186,4 +192,5 @@ def _add_route(name: str, command: Served) -> None:
 
 
 for _name, _command in commands_of(PerInput, Combined).items():
-    _add_route(_name, _command)
+    if getattr(_command, "is_served", True):
+        _add_route(_name, _command)

@@ -24,7 +24,7 @@ from partsight.formats.names import safe_name
 ID_PATTERN = "^[0-9a-f]{16}$"
 Kind = Literal[
     "input", "outline-model", "clean-model", "segment-model", "roughness-model", "defect-model",
-    "calibration", "drawing", "plan", "font", "artwork", "machine", "intrinsics", "project", "part-mask", "cad",
+    "calibration", "drawing", "plan", "font", "artwork", "machine", "intrinsics", "project", "part-mask", "cad", "list",
 ]  # fmt: skip
 _UNUSED_SECONDS = 24 * 3600
 # Below the workspace: a guest's store, the folder of one file, result or piece of work, and a dataset's snapshot.

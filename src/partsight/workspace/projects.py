@@ -12,8 +12,9 @@ import shapely
 from pydantic import BaseModel, ConfigDict
 from shapely.geometry.base import BaseGeometry
 
+from partsight.commands._new_artwork import new_placement
 from partsight.commands._workpiece import HoldingSettings, pictured_solid, read_workpiece, with_holding
-from partsight.commands.engrave import EngraveSettings, new_placement
+from partsight.commands.engrave import EngraveSettings
 from partsight.core.errors import InputError
 from partsight.core.machine import Machine
 from partsight.core.reasons import Reason, about
@@ -107,8 +108,11 @@ def _shown(files: Files, project: Project, notes: list[Reason]) -> dict[str, Any
 
 def _is_set_in(stored: StoredPlacement, font: Path | None) -> bool:
     try:
-        letters = stored.placement().artwork.areas
-        return bool((lettering(stored.name, font).areas ^ letters).area < _SAME_LETTERS * letters.area)
+        letters = stored.placement().artwork
+        again = lettering(stored.name, font)
+        if letters.areas.is_empty:
+            return bool(shapely.equals_exact(again.lines, letters.lines, _SAME_LETTERS))
+        return bool((again.areas ^ letters.areas).area < _SAME_LETTERS * letters.areas.area)
     except InputError:
         return False
 
@@ -139,7 +143,7 @@ def start(files: Files, part: StoredFile | str, options: Options, machine: Machi
         if len(numbers) > 1:
             name = f"{name}-{settings.part}"
     project, path, notes = read_workpiece(source, settings, None)
-    if path.suffix.lower() == ".dxf":
+    if path and path.suffix.lower() == ".dxf":
         named = project.part.model_copy(update={"name": name})
         project = project.model_copy(update={"part": named, "machine": machine or project.machine})
     found = {"fonts": _fonts(files, project.placements), "parts": numbers, "part": settings.part}
@@ -151,7 +155,7 @@ def _set_up(files: Files, project: Project, setup: Options) -> Project:
     changes: Options = {key: getattr(settings, key) for key in ("power", "feed") if key in setup}
     if "machine" in setup:
         changes["machine"] = read_machine(settings.machine) if settings.machine else Machine()
-    return with_holding(project, settings, settings.surface).model_copy(update=changes)
+    return with_holding(project, settings, settings.surface, settings.hole).model_copy(update=changes)
 
 
 def _fitting(new: Placement, blank: Blank, notes: list[Reason]) -> Placement:

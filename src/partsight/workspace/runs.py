@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -18,9 +18,11 @@ from partsight.core.errors import InputError
 from partsight.core.reasons import Reason, about
 from partsight.core.settings import Settings, file_kind, validated
 from partsight.formats.files import output_folder, sha256
+from partsight.formats.machine_profile import SHIPPED_MACHINES, read_machine
 from partsight.formats.names import safe_name
 from partsight.formats.plan import drawing_of, read_plan
 from partsight.formats.scans import read_intrinsics
+from partsight.formats.stroke_font import SHIPPED_FONTS
 from partsight.models import load_model, shipped_model
 from partsight.running.job import Job, run_combined
 from partsight.scan import clean_model
@@ -28,8 +30,9 @@ from partsight.workspace.files import Files, Kind, MissingError, StoredFile
 from partsight.workspace.history import History
 
 Options = dict[str, Any]
-Given = StoredFile | list[StoredFile] | str  # for a command's argument: one file, several, or a result's id
+Given = StoredFile | list[StoredFile] | str | None  # for a command's argument: one file, several, or a result's id
 OUTPUT_KINDS: dict[str, Kind] = {"calibrate": "calibration"}  # of the commands that write one file, and no result
+_SHIPPED: dict[str, Collection[str]] = {"defect_model": ["shipped"], "machine": SHIPPED_MACHINES, "font": SHIPPED_FONTS}
 SettingsT = TypeVar("SettingsT", bound=Settings)
 
 
@@ -40,8 +43,6 @@ def kind_of(settings: type[Settings], option: str) -> Kind | None:
 
 def check_file(kind: Kind, path: Path) -> None:
     """So that a list of models or calibrations offers only ones that open."""
-    from partsight.formats.machine_profile import read_machine
-
     checks: dict[Kind, Callable[[Path], object]] = {
         "outline-model": partial(load_model, task="outline"),
         "clean-model": lambda model: clean_model(load_model(model, "scan")),
@@ -79,7 +80,7 @@ def settings_for(files: Files, kind: type[SettingsT], options: Options) -> Setti
         if isinstance(value, list):
             return [located(option, item) for item in value]
         stored_as = kind_of(kind, option)
-        is_shipped = (option, value) == ("defect_model", "shipped")
+        is_shipped = str(value) in _SHIPPED.get(option, ())
         return value if is_shipped or not stored_as else files.path(files.find(stored_as, str(value)))
 
     given = {name: located(name, value) for name, value in without_blanks(options).items()}
@@ -121,7 +122,9 @@ def path_of(files: Files, source: StoredFile | str) -> Path:
     return History(files.root).folder(source) if isinstance(source, str) else files.path(source)
 
 
-def _paths(files: Files, argument: Argument, given: Given, scratch: Path) -> Path | list[Path]:
+def _paths(files: Files, argument: Argument, given: Given, scratch: Path) -> Path | list[Path] | None:
+    if given is None:
+        return None
     if not isinstance(given, list):
         return path_of(files, given)
     if not argument.in_name_order:
@@ -132,10 +135,10 @@ def _paths(files: Files, argument: Argument, given: Given, scratch: Path) -> Pat
     return [Path(shutil.copy(files.path(frame), scratch)) for frame in given]
 
 
-def _ids(given: Given) -> str | list[str]:
+def _ids(given: Given) -> str | list[str] | None:
     if isinstance(given, list):
         return [file.id for file in given]
-    return given if isinstance(given, str) else given.id
+    return given.id if isinstance(given, StoredFile) else given
 
 
 def _run_combined(files: Files, name: str, inputs: Sequence[Given], output: Path, settings: Settings) -> Result[Any]:

@@ -1,0 +1,1 @@
+"""Cameras, motion controllers, and simulated ones to try them on."""
