@@ -11,9 +11,9 @@ from pathlib import Path
 import partsight
 
 NAMES = [
-    "start_up", "outline_speed", "edges", "measuring_speed", "plans", "svg_artwork", "cleaning_speed", "cleaning",
-    "segmenting", "deviations", "surface_speed", "surfaces", "stylus", "architectures", "batches", "workbench",
-    "tenfold",
+    "start_up", "outline_speed", "edges", "measuring_speed", "plans", "svg_artwork", "engraving", "cleaning_speed",
+    "cleaning", "segmenting", "deviations", "surface_speed", "surfaces", "stylus", "architectures", "batches",
+    "workbench", "tenfold",
 ]  # fmt: skip
 
 

@@ -53,10 +53,11 @@ def _turned(pairs: Array, is_reversed: Array) -> Array:
 
 def row_by_row(rows: Array, pairs: Array) -> Array:
     """There and back, for strokes that are sorted from the bottom left."""
-    starts = np.searchsorted(rows, rows)
-    is_back = np.cumsum(starts == np.arange(len(rows))) % 2 == 0
-    mirrored = starts + np.searchsorted(rows, rows, "right") - 1 - np.arange(len(rows))
-    return _turned(pairs[np.where(is_back, mirrored, np.arange(len(rows)))], is_back)
+    starts = np.flatnonzero(np.diff(rows, prepend=rows[:1] - 1))
+    counts = np.diff(starts, append=len(rows))
+    row, nth = ragged(counts)
+    is_back = row % 2 == 1
+    return _turned(pairs[starts[row] + np.where(is_back, counts[row] - 1 - nth, nth)], is_back)
 
 
 def _block_by_block(blocks: Array, pairs: Array, here: complex) -> Array:

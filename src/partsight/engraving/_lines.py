@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -42,7 +43,8 @@ class Lines:
         return int(np.count_nonzero(self.is_start))
 
     def each(self) -> list[Array]:
-        return np.split(self.points, np.flatnonzero(self.is_start))[1:]
+        borders = [*np.flatnonzero(self.is_start).tolist(), len(self.points)]
+        return [self.points[start:end] for start, end in pairwise(borders)]
 
     def mapped(self, move: Callable[[Array], Array]) -> Lines:
         return Lines(move(self.points), self.is_start)

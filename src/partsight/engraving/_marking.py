@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 
 import shapely
@@ -45,10 +46,11 @@ class Marking:
         """Of the floor that it leaves, where that is known."""
         return max(one.depth_mm for one in self.passes) + (self.layout.layer_mm or 0)
 
-    def shown(self, pixel_mm: float) -> Lines:
-        """As few lines as look like it in a picture."""
-        if picture := self.placement.picture:
-            return dithered(self.placed, picture.darkness, pixel_mm)
+    @cached_property
+    def shown(self) -> Lines:
+        """As few lines as look like it in a picture. Shades are shown as they are, and have none."""
+        if self.placement.picture:
+            return Lines.of([])
         lines = Lines.joined([one.lines for one in self.passes if not one.depth_mm]).each()
         hatching = [line for line in lines if len(line) == 2]
         return Lines.of([line for line in lines if len(line) > 2] + hatching[:: len(hatching) // _MOST_SHOWN + 1])

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, cast
 
-import contourpy
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -18,6 +17,7 @@ from partsight.engraving._lines import MOST_MOVES, Lines, Pass, check_moves
 from partsight.engraving._placement import Placed
 
 _MOST_LAYERS = 1000
+_ROUNDING = 1e-4  # of a layer; a depth that is half a layer but for rounding goes down
 _MOST_DOTS = 25_000_000
 _DOTS_A_BEND = 4  # a row that is bent round a face is cut this short
 
@@ -30,7 +30,7 @@ def _sides_mm(placed: Placed, darkness: Array) -> Array:
     return np.asarray(np.abs(middle[1:] - middle[0]) * 1e3)
 
 
-def layer_count(placed: Placed) -> int:
+def _layer_count(placed: Placed) -> int:
     layout = placed.layout
     if not (layout.depth_mm and layout.layer_mm and layout.hatch_mm):
         raise InputError(Reason("relief-needs-sizes"))
@@ -40,28 +40,53 @@ def layer_count(placed: Placed) -> int:
     return count
 
 
+class _Contours:
+    """Marching squares. Hatching needs only a contour's loose sides, so each layer looks only at the cells it cuts."""
+
+    def __init__(self, layers: Array) -> None:
+        self._far_corner = layers.shape[::-1]
+        # The outer ring of zeros closes each contour, and the inner one carries it to the picture's very edge.
+        self._layers = np.pad(np.pad(layers, 1, "edge"), 1)
+        counts = (self._layers + np.float32(0.5 + _ROUNDING)).astype(np.uint16)
+        self._counts = counts.ravel()
+        square = np.ones((2, 2), np.uint8)
+        self._least, self._most = (
+            extreme(counts, square, anchor=(0, 0)).ravel() for extreme in (cv2.erode, cv2.dilate)
+        )
+
+    def sides(self, layer: int) -> Array:
+        """(n, 2) complex pixels, round all that is deeper than so many layers."""
+        width = self._layers.shape[1]
+        cells = np.flatnonzero((self._least <= layer) & (self._most > layer))[:, None]
+        starts = cells + np.array([0, 0, 1, width])  # of its top, left, right and bottom edge
+        ends = cells + np.array([1, width, width + 1, width + 1])
+        is_cut = (self._counts[starts] > layer) != (self._counts[ends] > layer)
+        starts = starts[is_cut]
+        ends = ends[is_cut]
+        first, last = self._layers.take(starts), self._layers.take(ends)
+        shares = ((layer + 0.5 - first) / (last - first)).clip(0, 1)
+        rows, columns = np.divmod(starts, width)
+        is_across = ends - starts == 1
+        x = (columns + shares * is_across - 1.5).clip(0, self._far_corner[0])
+        y = (rows + shares * ~is_across - 1.5).clip(0, self._far_corner[1])
+        return np.asarray((x + 1j * y).reshape(-1, 2))
+
+
 def relief_layers(placed: Placed, darkness: Array) -> Iterator[Pass]:
     """From the top down. Each depth is rounded to whole layers, and each layer is burned with the focus on its top."""
     layout = placed.layout
-    count = layer_count(placed)
+    count = _layer_count(placed)
     layer_mm = layout.layer_mm or 0
     spacing = layout.hatch_mm or 0
-    useful = np.ceil(_sides_mm(placed, darkness) / spacing * (1 + (darkness.size < 1e6))).astype(int)
+    useful = np.ceil(_sides_mm(placed, darkness) / spacing).astype(int)
     rows, columns = np.minimum(darkness.shape, useful).tolist()
-    layers = resized(darkness, (rows, columns)) * ((layout.depth_mm or 0) / layer_mm)
-    # The outer ring of zeros closes each contour, and the inner one carries it to the picture's very edge.
-    framed = np.pad(np.pad(layers.astype(float), 1, "edge"), 1)
-    contours = contourpy.contour_generator(z=framed, line_type="ChunkCombinedOffset")
+    contours = _Contours(resized(darkness, (rows, columns)) * np.float32((layout.depth_mm or 0) / layer_mm))
     here = complex(*placed.artwork.whole.bounds[:2])
     moves = 0
     for layer in range(count):
-        (corners,), (offsets,) = cast(Any, contours.lines(layer + 0.5 - 1e-6))
-        if corners is None:
+        if not len(sides := contours.sides(layer)):
             return
-        is_start = np.zeros(len(corners), bool)
-        is_start[offsets[:-1]] = True
-        pixels = np.ascontiguousarray((corners - 1.5).clip(0, (columns, rows))).view(complex).ravel()
-        rings = Lines.joined([Lines(copy, is_start) for copy in placed.from_picture(pixels, (rows, columns))])
+        rings = Lines.of_pairs(np.concatenate(placed.from_picture(sides, (rows, columns))))
         angle_deg = layout.hatch_angle_deg + layer * layout.layer_turn_deg
         for turn_deg in (0, 90) if layout.cross_hatch else (0,):
             pairs = hatch(rings, spacing, angle_deg + turn_deg, here=here, most=MOST_MOVES // 2)
@@ -70,6 +95,16 @@ def relief_layers(placed: Placed, darkness: Array) -> Iterator[Pass]:
             if len(pairs):
                 here = pairs[-1, 1]
                 yield Pass(Lines.of_pairs(pairs), layer * layer_mm)
+
+
+def sampled(placed: Placed, darkness: Array, pitch_mm: float) -> tuple[Array, Array]:
+    """Places on the map, at most this far apart, and the darkness at each."""
+    rows, columns = (
+        np.ceil(_sides_mm(placed, darkness) / pitch_mm * (1.5 if placed.layout.curved else 1)).astype(int).tolist()
+    )
+    pixels = (np.arange(columns) + 0.5 + 1j * (np.arange(rows)[:, None] + 0.5)).ravel()
+    places = np.concatenate(placed.from_picture(pixels, (rows, columns)))
+    return places, np.tile(resized(darkness, (rows, columns)).ravel(), placed.copies)
 
 
 def dithered(placed: Placed, darkness: Array, pitch_mm: float) -> Lines:

@@ -43,7 +43,7 @@ class _Font:
         strokes = []
         x = 0.0
         for character in text:
-            if character not in self.glyphs:
+            if character not in self.glyphs or not (character.isspace() or self.glyphs[character][0]):
                 raise missing_character(character)
             strokes += [stroke + x for stroke in self.strokes(character)]
             x += self.glyphs[character][1]

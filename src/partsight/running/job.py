@@ -117,18 +117,24 @@ def _run_series(
     progress: Progress,
     language: Language,
 ) -> Record:
-    withdraw_series(output, series.record, series.files, series.used)
+    """The results of an earlier run stay until the first item of this one is sound."""
+    refusals: list[Reason] = []
     for number in range(1, series.count + 1):
         progress(Reason("doing-orders"), (number - 1) / series.count, str(number))
         try:
             findings = command.analyse(series.item(number), settings)
         except InputError as error:
+            refusals.append(error.reason)
             series.note(number, error.reason)
             continue
+        if len(refusals) == number - 1:
+            withdraw_series(output, series.record, series.files, series.used)
         recorded = findings.report["settings"] | {SERIES_KEY: series.record.input.name}
         report = command.report.model_validate(findings.report | {"settings": recorded})
         write_into(output / str(number), report, command.render(findings), series.used)
         series.note(number, findings)
+    if len(refusals) == series.count:
+        raise InputError(Reason("no-row-made", count=series.count, cause=refusals[0]))
     return write_into(output, *series.summary(language), series.used)
 
 
