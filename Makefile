@@ -45,5 +45,5 @@ $(VENV)/base-installed: pyproject.toml | $(BIN)/pip
 	touch $@
 
 $(VENV)/dev-installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[train,scanner,step,web,cluster,dev]"
+	$(BIN)/pip install --quiet --editable ".[train,scanner,step,web,cluster,genicam,dev]"
 	touch $@

@@ -9,6 +9,8 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
+import partsight
+
 
 @dataclass
 class Burn:
@@ -22,7 +24,7 @@ class Burn:
         return np.linalg.norm(np.diff(self.spots, axis=0), axis=1).sum() / self.minutes
 
 
-def replay(program, *, by_hand=None, pivot=(0, 0), to_datums=lambda axes: axes, every_feed=False):
+def replay(program, *, by_hand=None, pivot=(0, 0), to_datums=lambda axes: axes, every_feed=False, feed_mode=93):
     """`by_hand` gives the axes that no motor moves."""
     axes, power, lit, mode, burns = dict.fromkeys("XYZABCU", 0.0) | (by_hand or {}), 0, False, None, []
     for line in re.sub(r"\(.*\)", "", program).splitlines():
@@ -35,7 +37,8 @@ def replay(program, *, by_hand=None, pivot=(0, 0), to_datums=lambda axes: axes, 
         mode = next((value for letter, value in words if letter == "G" and value in (93, 94)), mode)
         assert not (lit and ("G", 0) in words), "travel with the laser on"
         if ("G", 1) in words and (lit or every_feed):
-            assert mode == 93
+            assert mode == feed_mode
+            distance = 1 if mode == 93 else np.linalg.norm([axes[letter] - start[letter] for letter in "XYZ"])
             ends = [[to_datums(own)[letter] for letter in "XYZAB"] for own in (start, axes)]
             x, y, z, a, b = np.linspace(*ends, 9).T
             untilt, unturn = (
@@ -44,7 +47,7 @@ def replay(program, *, by_hand=None, pivot=(0, 0), to_datums=lambda axes: axes, 
             hinge = np.array([pivot[0], 0, pivot[1]])
             spots = unturn.apply(untilt.apply(np.column_stack([x, y, z]) - hinge) + hinge)
             beams = unturn.apply(untilt.apply([0, 0, 1]))
-            burns.append(Burn(spots[:, [1, 2, 0]], beams[:, [1, 2, 0]], 1 / dict(words)["F"], power))
+            burns.append(Burn(spots[:, [1, 2, 0]], beams[:, [1, 2, 0]], distance / dict(words)["F"], power))
     assert not lit
     assert program.split()[-2:] == ["M5", "M2"]
     return burns
@@ -83,3 +86,33 @@ def part_dxf(path, outer, inner=None):
             document.modelspace().add_ellipse((50, 20), (loop[0], 0), loop[1] / loop[0])
     document.saveas(path)
     return path
+
+
+RING = {"ring_size": str(20 * np.pi)[:7], "ring_width_mm": 6, "ring_thickness_mm": 2}  # radii of 10 and 12 mm
+
+
+def engraved(folder, part=None, profile=None, **options):
+    """The report and the program. With no part it is `RING`."""
+    if profile:
+        options["machine"] = folder / "machine.toml"
+        options["machine"].write_text(profile)
+    options = {"surface": "outer", "power": 300, "feed": 600} | ({} if part else RING) | options
+    result = partsight.engrave(part, folder / "job", partsight.EngraveSettings(**options))
+    program = result.folder / "toolpath.nc"
+    return result.report, program.read_text() if program.exists() else None
+
+
+def stroked_svg(folder, path, width, height):
+    """A line in mm, with y down."""
+    size = f'width="{width}mm" height="{height}mm" viewBox="0 0 {width} {height}"'
+    (folder / "art.svg").write_text(f'<svg {size}><path d="{path}" fill="none" stroke="red" stroke-width=".01"/></svg>')
+    return folder / "art.svg"
+
+
+def spots_of(burns):
+    return np.vstack([burn.spots for burn in burns])
+
+
+def on_outer_map(spots, radius=12):
+    """To the right of the top, and from the chuck."""
+    return np.column_stack([np.arctan2(-spots[:, 0], spots[:, 1]) * radius, spots[:, 2]])

@@ -5,18 +5,20 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from partsight.api import clean_scan, compare_photo, compare_photos, engrave, inspect_photo, outline_photo
+from partsight.api import acquire, clean_scan, compare_photo, compare_photos, engrave, inspect_photo, outline_photo
 from partsight.commands import samples
+from partsight.commands.acquire import AcquireReport, AcquireSettings
 from partsight.commands.clean import CleanReport
 from partsight.commands.compare import CompareReport, CompareSettings
 from partsight.commands.engrave import EngraveReport, EngraveSettings
 from partsight.commands.inspect import InspectReport, InspectSettings
 from partsight.commands.outline import OutlineReport, OutlineSettings
 from partsight.commands.plan import write_plan
-from partsight.commands.results import Result
+from partsight.commands.results import RECORD_NAME, Result
 from partsight.core.progress import Progress, silent
 from partsight.core.settings import BatchSettings
 from partsight.formats.files import output_folder, write_new
+from partsight.formats.names import numbered
 from partsight.formats.photo import encode_png
 from partsight.formats.scans import encode_pcd
 from partsight.synthetic.outline import SAMPLE_NAMES, SAMPLE_PX_PER_MM, sample_photo
@@ -33,6 +35,8 @@ class Demo:
     surfaces: list[Result[InspectReport]]
     batch: list[Result[CompareReport]]  # inspected to a plan
     batch_summary: Path | None
+    acquired: Result[AcquireReport]  # the bore of a ring on the simulated machine
+    inscription: Result[EngraveReport]  # a name beside its hallmark
 
 
 def _comparison(output: Path) -> Result[CompareReport]:
@@ -62,6 +66,24 @@ def _engraving(ring: Path, output: Path) -> Result[EngraveReport]:
         surface="outer", text="Per sempre \N{BLACK HEART SUIT}", size_mm=2.2, hatch_mm=0.05, power=1, feed=600
     )
     return engrave(ring, output / "engrave", settings)
+
+
+def _acquired(output: Path, progress: Progress) -> Result[AcquireReport]:
+    """Frames are never replaced, so an earlier run's are used again, and a run that was cut short is left alone."""
+    folders = (output / name for name in numbered("acquire"))
+    folder = next(folder for folder in folders if (folder / RECORD_NAME).is_file() or not folder.exists())
+    if folder.exists():
+        return Result(folder, folder, AcquireReport.model_validate_json((folder / RECORD_NAME).read_bytes()), kept=True)
+    settings = AcquireSettings(port="virtual", surface="inner", height=5, step_deg=15, settle_seconds=0)
+    return acquire(None, folder, settings, progress=progress)
+
+
+def _cycle(output: Path, progress: Progress) -> tuple[Result[AcquireReport], Result[EngraveReport]]:
+    acquired = _acquired(output, progress)
+    settings = EngraveSettings(
+        surface="inner", text="Anna", font=Path("line-script"), size_mm=2, y_mm=0.7, mark=1, power=1, feed=600
+    )
+    return acquired, engrave(acquired.folder, output / "inscription", settings)
 
 
 def _surfaces(output: Path, progress: Progress) -> list[Result[InspectReport]]:
@@ -94,4 +116,5 @@ def demo(output: str | Path, *, progress: Progress = silent) -> Demo:
         _engraving(outlines[SAMPLE_NAMES.index("ring")].folder, Path(output)),
         _surfaces(Path(output), progress),
         *_planned_batch(Path(output), progress),
+        *_cycle(Path(output), progress),
     )

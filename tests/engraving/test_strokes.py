@@ -4,8 +4,11 @@ import shapely
 
 from partsight.core.artwork import Artwork
 from partsight.core.settings import Layout
+from partsight.engraving._hatch import hatch
+from partsight.engraving._lines import Lines
 from partsight.engraving._placement import Placed
-from partsight.engraving._strokes import strokes_of
+from partsight.engraving._route import in_short_order
+from partsight.engraving._strokes import outlines_of, strokes_of
 
 SQUARE = shapely.box(0, 0, 4, 4)
 
@@ -75,3 +78,26 @@ def test_random_stretches_of_lines_burn_their_union(seed):
         lines += [(origin + np.outer(span, [np.cos(heading), np.sin(heading)])).round(3) for span in spans]
         length_mm += len({unit for span in spans for unit in range(*sorted(span))})
     assert burned_mm(lines) == pytest.approx(length_mm, abs=0.02)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_hatching_fills_random_areas_once_in_any_order(seed):
+    rng = np.random.default_rng(seed)
+    blobs = shapely.union_all(
+        shapely.buffer(shapely.points(rng.uniform(0, 12, (20 * 4 ** (seed % 3), 2))), 1 / (1 + 2 * (seed % 3)))
+    )
+    pairs = hatch(outlines_of(Artwork(blobs)), 0.02, rng.uniform(0, 180), here=0, most=10**6)
+    assert np.abs(np.diff(pairs)).sum() * 0.02 == pytest.approx(blobs.area, rel=0.005)
+    assert shapely.contains_xy(blobs, pairs.mean(axis=1).real, pairs.mean(axis=1).imag).all()
+    assert len(np.unique(pairs.mean(axis=1))) == len(pairs)
+    assert Lines.of_pairs(pairs).travel_mm < 0.5 * np.abs(np.diff(pairs)).sum()
+
+
+@pytest.mark.parametrize("count", [30, 900])
+def test_short_order_keeps_every_line_and_nears_the_shortest_tour(count):
+    rng = np.random.default_rng(count)
+    places = rng.uniform(0, 100, (count, 2)) @ [1, 1j]
+    lines = [place + 0.01 * np.array([0, 1, 1j, 0] if index % 2 else [0, 1]) for index, place in enumerate(places)]
+    ordered = Lines.of(in_short_order(lines, 0))
+    assert np.sort(sum(ordered.sides())) == pytest.approx(np.sort(sum(Lines.of(lines).sides())))
+    assert ordered.travel_mm < 1.5 * 0.7124 * 100 * count**0.5  # Beardwood, Halton and Hammersley

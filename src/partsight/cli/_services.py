@@ -37,7 +37,15 @@ def demo(*, output: Annotated[Path, OUTPUT] = Path("partsight-demo"), reporting:
     reporter = Reporter(reporting)
     with reporter.running([]) as progress:
         made = partsight.demo(output, progress=progress)
-        results: list[Result[Any]] = [*made.outlines, made.comparison, made.engraving, made.scan, *made.surfaces]
+        results: list[Result[Any]] = [
+            *made.outlines,
+            made.comparison,
+            made.engraving,
+            made.acquired,
+            made.inscription,
+            made.scan,
+            *made.surfaces,
+        ]
         for result in (*results, *made.batch):
             reporter.outcome(result, _describe)
         reporter.say(Reason("line-demo-samples"))

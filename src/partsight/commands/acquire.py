@@ -59,8 +59,8 @@ from partsight.engraving import (
     usual_step_deg,
     wall_stops,
 )
-from partsight.formats.files import output_folder, write_new
-from partsight.formats.gcode import Stops, encode_scan
+from partsight.formats.files import output_folder, printable, write_new
+from partsight.formats.gcode import Stops, encode_scan, scan_lines
 from partsight.formats.machine_profile import read_machine
 from partsight.formats.photo import encode_png
 
@@ -152,7 +152,8 @@ def _traced(session: Session, output: Path, settings: AcquireSettings, px_per_mm
         if part.cut_off:
             raise InputError(Reason("workpiece-cut-off"))
     project = Project(
-        part=StoredPart.of(output.resolve().name, part.numbered(), stand_in.part.height_mm), machine=session.machine
+        part=StoredPart.of(printable(output.resolve().name), part.numbered(), stand_in.part.height_mm),
+        machine=session.machine,
     )
     project = with_holding(project, settings, settings.surface, settings.hole)
     remarks = list(tracing.report["warnings"])
@@ -240,7 +241,8 @@ def read(source: str | Path | None, output: Path, settings: AcquireSettings, pro
     machine = _machine(workpiece, settings)
     if workpiece:
         workpiece = workpiece._replace(project=workpiece.project.model_copy(update={"machine": machine}))
-    planned = _planned(workpiece, machine, settings)  # which refuses what it can before anything moves
+    planned = _planned(workpiece, machine, settings)
+    scan_lines(planned.stops, machine)  # what is past a limit is refused before anything moves
     if not settings.port:
         if settings.camera:
             raise InputError(Reason("option-needed", name=Option("port")))

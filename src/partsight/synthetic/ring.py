@@ -45,11 +45,11 @@ class VirtualRing:
     hallmark: complex = 9 + 3.2j  # in the bore
     stone: complex = -12 + 2.5j
     makers_mark: complex = 15 + 2.5j
-    rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
+    rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))  # of the sensor's noise
 
     def _brushed(self, diameter_mm: float) -> Array:
         size = round(self.width_mm * _TEXELS_A_MM), round(np.pi * diameter_mm * _TEXELS_A_MM)
-        noise = np.pad(self.rng.standard_normal(size, np.float32), ((0, 0), (30, 30)), "wrap")
+        noise = np.pad(np.random.default_rng(size).standard_normal(size, np.float32), ((0, 0), (30, 30)), "wrap")
         grain = cv2.GaussianBlur(noise, (0, 0), 4, sigmaY=1.5)[:, 30:-30]
         return np.asarray((0.6 + 0.05 * grain / grain.std())[..., None] * _GOLD, np.float32)
 

@@ -48,7 +48,7 @@ def expose(camera: Camera, window: Window = np.s_[:, :]) -> Exposure:
         else:
             too_bright_ms = exposure_ms
         wanted_ms = exposure_ms * (0.25 if level > _USABLE[1] else min(8, (0.8 / max(level, 1e-3)) ** 1.5))
-        if not too_dark_ms < wanted_ms < too_bright_ms:
+        if too_dark_ms and too_bright_ms < np.inf:
             wanted_ms = (too_dark_ms * too_bright_ms) ** 0.5
         exposure_ms = camera.set_exposure(min(wanted_ms, _LONGEST_MS))
         is_repeated = exposure_ms in (too_dark_ms, too_bright_ms)  # it has no exposure between them, or none beyond
