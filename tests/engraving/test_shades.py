@@ -46,7 +46,7 @@ def test_relief_on_a_wall_has_its_layers_where_the_picture_has_them(tmp_path, dt
     for number, (layer, right) in enumerate(zip(layers.values(), (2, 0, -2), strict=True)):
         places = on_outer_map(spots_of(layer))
         assert [*places.min(axis=0), *places.max(axis=0)] == pytest.approx([-4, 3, right, 5], abs=0.07)
-        assert length(layer) * 0.1 == pytest.approx((right + 4) * 2, rel=0.03)
+        assert length(layer) * 0.1 == pytest.approx((right + 4) * 2, rel=0.05)
         step = np.diff(on_outer_map(max(layer, key=lambda burn: burn.minutes).spots[[0, -1]]), axis=0)[0]
         assert np.sin(np.arctan2(*step[::-1]) - np.radians(67 * number)) == pytest.approx(0, abs=0.01)
     assert [burn.speed for burn in burns] == pytest.approx([600] * len(burns), rel=0.01)

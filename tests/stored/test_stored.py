@@ -221,3 +221,17 @@ def test_seal_lets_only_the_same_batch_replace_its_summary():
     with closing(Ledger()) as ledger:
         assert Summary(Path("profile"), "profile", given[:1]).write(ledger).name == "summary-2.html"
         assert Summary(Path("profile"), "profile", given).write(ledger).name == "summary.html"
+
+
+def test_project_of_version_2_opens_whole_and_burns_the_same():
+    with tarfile.open(Path(__file__).with_name("0.4.0.tar.xz")) as archive:
+        archive.extractall("0.4.0", filter="data")
+    assert_whole(partsight.read_project("0.4.0/engrave/project.json"), stored("0.4.0/engrave/project.json"))
+    assert_whole(
+        partsight.EngraveReport.model_validate(stored("0.4.0/engrave/result.json")), stored("0.4.0/engrave/result.json")
+    )
+    partsight.engrave("0.4.0/engrave", "again", partsight.EngraveSettings())
+    now, then = (Path(folder, "toolpath.nc").read_text() for folder in ("again", "0.4.0/engrave"))
+    assert "G55\nG93\nG53 G0 Z-1\n" in now
+    now, then = (np.vstack([burn.spots for burn in replay(program)]) for program in (now, then))
+    assert max(KDTree(now).query(then)[0].max(), KDTree(then).query(now)[0].max()) < 0.01

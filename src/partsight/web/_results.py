@@ -12,7 +12,6 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
-from partsight.commands.results import RECORD_NAME
 from partsight.core.reasons import Reason
 from partsight.formats.photo import read_mask
 from partsight.scan import class_colours
@@ -39,7 +38,7 @@ class Links(BaseModel, frozen=True):
 
 def linked(bench: Bench, key: str) -> dict[str, Any]:
     report = bench.history.report(key)
-    links = {name: f"/api/results/{key}/files/{quote(name)}" for name in (*report["files"], RECORD_NAME)}
+    links = {name: f"/api/results/{key}/files/{quote(name)}" for name in bench.history.hashes(key)}
     return report | {"id": key, "links": links}
 
 
@@ -90,12 +89,12 @@ def remove(bench: Shared, key: str) -> None:
     bench.history.remove(key)
 
 
-@router.get("/{key}/files/{name}")
+@router.get("/{key}/files/{name:path}")
 def file(bench: Shared, key: str, name: str) -> FileResponse:
     entry = bench.history.entry(key)
     # Among downloads, the programs for one ring must be told apart by the name that each burns.
     artwork = "_".join(re.findall(r"\w+", " ".join(entry.artwork)))[:_MOST_NAMED_LETTERS]
-    words = [Path(entry.name).stem, artwork, bench.history.report(key).get("surface"), name]
+    words = [Path(entry.name).stem, artwork, bench.history.report(key).get("surface"), *name.split("/")]
     return download(bench.history.file(key, name), "-".join(filter(None, words)))
 
 

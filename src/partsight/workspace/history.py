@@ -102,22 +102,37 @@ class History:
         except (FileNotFoundError, ValueError):
             raise MissingError(Reason("result-files-lost")) from None
 
+    def hashes(self, key: str) -> dict[str, str | None]:
+        """Of all that the result lists, by name. An order list's jobs are named as in `1/toolpath.nc`."""
+        report = self.report(key)
+        hashes = dict(report["files"])
+        for row in report.get("rows", ()):
+            with suppress(FileNotFoundError, ValueError):
+                job = json.loads((self.folder(key) / f"{row['number']:d}" / RECORD_NAME).read_bytes())
+                hashes |= {
+                    f"{row['number']}/{name}": sha256 for name, sha256 in (job["files"] | {RECORD_NAME: None}).items()
+                }
+        return hashes | {RECORD_NAME: None}
+
     def file(self, key: str, name: str) -> Path:
         """Only what the result itself lists."""
         path = self.folder(key) / name
-        if name not in (RECORD_NAME, *self.report(key)["files"]) or not path.is_file():
+        if name not in self.hashes(key) or not path.is_file():
             raise MissingError(Reason("result-file-missing"))
         return path
 
     def remove(self, key: str) -> None:
         """Files that the user has added or edited stay."""
         folder = self.folder(key)
-        hashes: dict[str, str] = {}
+        hashes: dict[str, str | None] = {RECORD_NAME: None}
         with suppress(MissingError):
-            hashes = self.report(key)["files"]
-        unedited = [path for path in folder.glob("*") if path.name in hashes and file_sha256(path) == hashes[path.name]]
-        for path in [folder.with_name(_ENTRY), folder.with_name(THUMBNAIL), folder / RECORD_NAME, *unedited]:
+            hashes = self.hashes(key)
+        listed = {
+            path: hashes[name] for path in folder.rglob("*") if (name := path.relative_to(folder).as_posix()) in hashes
+        }
+        unedited = [path for path, sha256 in listed.items() if sha256 in (None, file_sha256(path))]
+        for path in [folder.with_name(_ENTRY), folder.with_name(THUMBNAIL), *unedited]:
             path.unlink(missing_ok=True)
-        with suppress(OSError):
-            folder.rmdir()
-            folder.parent.rmdir()
+        for emptied in (*{path.parent for path in unedited} - {folder}, folder, folder.parent):
+            with suppress(OSError):
+                emptied.rmdir()
