@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: serve demo test lint check-wheel catalogues benchmarks
+.PHONY: serve demo test test-windows lint check-wheel catalogues benchmarks
 
 serve: $(VENV)/base-installed
 	$(BIN)/partsight serve
@@ -12,6 +12,10 @@ demo: $(VENV)/base-installed
 
 test: $(VENV)/dev-installed
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+# This needs Debian's wine64 and binutils-mingw-w64-x86-64, and micromamba. TESTS chooses some.
+test-windows: $(VENV)/dev-installed
+	PATH="$(abspath $(BIN)):$$PATH" bash .ci/test-windows $(TESTS)
 
 lint: $(VENV)/dev-installed node_modules/.package-lock.json
 	$(BIN)/ruff check .
@@ -45,5 +49,5 @@ $(VENV)/base-installed: pyproject.toml | $(BIN)/pip
 	touch $@
 
 $(VENV)/dev-installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[train,scanner,step,web,cluster,genicam,dev]"
+	$(BIN)/pip install --quiet --editable ".[train,scanner,step,web,cluster,genicam,opcua,dev]"
 	touch $@

@@ -3,9 +3,34 @@ from helpers import disc, photograph, save
 from hypothesis import settings
 
 import partsight
+from partsight.core.extras import NEEDS, missing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+_MISSING = {module for feature in NEEDS for module in missing(feature)}
+
+
+def _lacks_extra(error):
+    """A base install, as on Windows, passes over the tests of the extras that it does not have."""
+    if isinstance(error, ModuleNotFoundError):
+        return error.name.partition(".")[0] in _MISSING
+    return isinstance(error, partsight.PartsightError) and bool(_MISSING) and error.reason.code == "extra-missing"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.failed and _lacks_extra(call.excinfo.value):
+        report.outcome, report.longrepr = "skipped", (str(item.path), 0, "it needs an extra")
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    report = yield
+    if report.failed and any(f"No module named '{module}'" in report.longreprtext for module in _MISSING):
+        report.outcome, report.longrepr = "skipped", (str(collector.path), 0, "it needs an extra")
+    return report
 
 
 @pytest.fixture(scope="session")

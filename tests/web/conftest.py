@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from playwright.sync_api import sync_playwright
 from web_helpers import TOKENS, Operator, launch, program, serving
@@ -26,6 +28,8 @@ def client(address):
 @pytest.fixture(scope="module")
 def browser():
     """Playwright keeps an event loop running, which other tests must not find."""
+    if sys.platform == "win32":
+        pytest.skip("Wine runs no Chromium")
     with sync_playwright() as playwright:
         yield launch(playwright)
 

@@ -23,7 +23,7 @@ from partsight.core.settings import ServeSettings, WatchSettings
 
 
 def _describe(result: Result[Any]) -> Iterable[str]:
-    return COMMANDS[result.report.command].load().describe(result)
+    return COMMANDS[result.report.command.split()[0]].load().describe(result)
 
 
 def demo(*, output: Annotated[Path, OUTPUT] = Path("partsight-demo"), reporting: REPORTING = None) -> int:
