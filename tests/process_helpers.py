@@ -57,8 +57,12 @@ def is_listening(port):
 
 def kill(process):
     """With all its children, as a power cut would."""
-    with suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
+    with suppress(ProcessLookupError, psutil.NoSuchProcess):
+        if os.name == "posix":
+            os.killpg(process.pid, signal.SIGKILL)
+        elif process.poll() is None:
+            for member in (*psutil.Process(process.pid).children(recursive=True), process):
+                member.kill()
     process.wait()
 
 
@@ -128,14 +132,19 @@ def _eventful(work, log, source):
     if source.origin.name.startswith("crash"):
         os.kill(os.getpid(), signal.SIGSEGV)
     if source.origin.name.startswith("unlucky") and is_first_try:
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), 9)
     if source.origin.name.startswith("orphan") and is_first_try:
-        os.kill(os.getppid(), signal.SIGKILL)
+        os.kill(os.getppid(), 9)
         time.sleep(60)
+    if source.origin.name.startswith("endless") or (source.origin.name.startswith("stuck") and is_first_try):
+        time.sleep(600)
     return work(source)
 
 
 def eventful_job(log):
-    """`crash` always crashes its process. The first try of `unlucky` loses that process, and of `orphan` its parent."""
+    """`crash` always crashes its process. The first try of `unlucky` loses that process, and of `orphan` its parent.
+
+    `endless` never answers, and nor does the first try of `stuck`.
+    """
     job = Job.of("profile", ProfileSettings(cutoff_mm=0.8))
     return replace(job, work=partial(_eventful, job.work, log))

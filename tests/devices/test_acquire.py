@@ -111,17 +111,19 @@ def test_interruption_brakes_before_it_resets(tmp_path, machine, monkeypatch):
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends a signal")
 def test_ctrl_c_leaves_frames_that_unwrap_stitches(tmp_path):
-    command = "acquire --port virtual --height 5 --surface outer -o wall"
+    command = "acquire --port virtual --height 5 --surface outer --from-deg 50 -o wall"
     with subprocess.Popen([sys.executable, "-m", "partsight", *command.split()], cwd=tmp_path) as process:
         while process.poll() is None and len(list(tmp_path.glob("wall/frames/*.png"))) < 4:
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
     assert process.returncode == 130
-    settings = partsight.UnwrapSettings(surface="outer", height=5, step_deg=10, px_per_mm=PX_PER_MM)
-    report = partsight.unwrap(
-        tmp_path / "wall/profile/outline.dxf", tmp_path / "wall/frames", tmp_path / "a", settings
-    ).report
-    assert report.residual_px < 0.2
+    settings = partsight.UnwrapSettings(surface="outer", px_per_mm=PX_PER_MM)
+    report = partsight.unwrap(tmp_path / "wall", tmp_path / "wall/frames", tmp_path / "a", settings).report
+    assert [mark.x_mm for mark in report.marks] == pytest.approx([-12], abs=0.06)
+    with pytest.raises(InputError, match="from A 50 in steps of 10"):
+        partsight.unwrap(
+            tmp_path / "wall", tmp_path / "wall/frames", tmp_path / "b", settings.model_copy(update={"start_deg": 0})
+        )
 
 
 def test_machine_in_alarm_is_not_moved(tmp_path, machine):

@@ -80,6 +80,21 @@ def test_what_a_machine_cannot_do_is_refused(tmp_path, options, code):
     assert refusal.value.reason.code == code
 
 
+@pytest.mark.parametrize(
+    ("options", "most_mm"),
+    [
+        ({"surface": "inner", "machine": "grbl-chuck"}, 0.5 / np.sin(np.radians(15))),
+        ({"surface": "inner", "fit": True}, 20 * np.tan(np.radians(15)) - 0.3),
+        ({"surface": "inner", "ring_width_mm": 9}, 20 * np.tan(np.radians(15)) - 0.3),
+        ({"crown_mm": 1.5, "fit": True}, 3.75 * np.pi / 2),
+    ],
+)
+def test_fitted_text_is_made_to_suit_the_beam_and_the_machine(tmp_path, options, most_mm):
+    report = engraved(tmp_path, text="ANNA", **options)[0]
+    assert 0.8 * most_mm < report.placements[0].size_mm[1] <= most_mm
+    assert "artwork-fitted-to-reach" in [note.code for note in report.warnings]
+
+
 def test_rollers_refuse_an_oval(tmp_path):
     with pytest.raises(InputError, match="rollers need a round part"):
         engraved(tmp_path, part_dxf(tmp_path / "oval.dxf", (12.5, 12)), height=6, text="A", machine="grbl-roller")
@@ -132,7 +147,9 @@ def test_ambiguous_ring_size_is_refused(size):
 def test_single_line_letters_are_as_high_as_asked_and_far_shorter(tmp_path, font):
     report = engraved(tmp_path, text="H", size_mm=3, font=font)[0]
     assert report.placements[0].size_mm[1] == pytest.approx(3)
-    lines, outlines = (engraved(tmp_path, text="Niccolò", size_mm=3, font=one)[0].burned_mm for one in (font, None))
+    lines, outlines = (
+        engraved(tmp_path, text="D\u2019Amicò", size_mm=3, font=one)[0].burned_mm for one in (font, None)
+    )
     assert lines < 0.6 * outlines
     with pytest.raises(InputError, match="black heart"):
         engraved(tmp_path, text="\N{BLACK HEART SUIT}", font=font)

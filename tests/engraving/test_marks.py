@@ -78,6 +78,8 @@ def test_artwork_is_not_put_on_what_no_frame_showed(tmp_path):
     picture[:, : round((LENGTH / 2 + 5) * SCALE), 3] = picture[:, round((LENGTH / 2 + 25) * SCALE) :, 3] = 0
     project_with(tmp_path, picture)
     assert burned_span(tmp_path)[0] == pytest.approx(10, abs=0.15)
+    report = engraved(tmp_path, tmp_path / "project.json", text="A", x_mm=0)[0]
+    assert report.warnings[0].code == "artwork-on-unseen-wall"
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,7 @@ def folders(path):
     [
         'order,name\n7,"Zoë, Li"\n',
         "Orders of May\r\n\r\nOrder;NAME\r\n;\r\n7; Zoë, Li \r\n".encode("cp1252"),
+        "name\nZoë, Li\n",
         "name\torder\nZoë, Li\t7".encode("utf-16"),
     ],
 )
@@ -36,18 +37,25 @@ def test_row_gives_the_program_of_its_own_text(tmp_path, content):
     assert (tmp_path / "jobs/1/toolpath.nc").read_text() == engraved(tmp_path, text="Zoë, Li", size_mm=3)[1]
 
 
+@pytest.mark.parametrize(("encoding", "is_noted"), [("cp1250", True), ("utf-8", False), ("utf-16", False)])
+def test_list_in_a_code_page_gets_a_note_and_an_empty_cell_is_no_name(tmp_path, encoding, is_noted):
+    report = listed(tmp_path, "order,name\n1,Michał\n2,\n".encode(encoding))
+    assert ("list-not-unicode" in [note.code for note in report.warnings]) == is_noted
+    assert report.rows[1].reason.code == "order-cell-empty"
+
+
 def test_each_row_may_have_its_own_size(tmp_path):
     report = listed(tmp_path, "name;size\nA;54\nB;US 9\n", ring_size="{Size}")
     assert [row.diameter_mm for row in report.rows] == pytest.approx([21.19, 22.95], abs=0.01)
 
 
 def test_bad_rows_are_named_and_the_others_are_made(tmp_path, capsys):
-    (tmp_path / "a.csv").write_text(f"order,name\n1,<script>\n2,{TOO_LONG}\n3,\n4,Anna,Luca\n5,{{order}}\n")
+    (tmp_path / "a.csv").write_text(f"order,name\n1,<script>\n2,{TOO_LONG}\n3,#N/A\n4,Anna,Luca\n5,{{order}}\n")
     options = [f"--{name.replace('_', '-')}={value}" for name, value in (JOB | RING).items()]
     assert main(["engrave", *options, "--list", str(tmp_path / "a.csv"), "--json", "-o", str(tmp_path / "jobs")]) == 2
     printed = capsys.readouterr()
     codes = [json.loads(line)["reason_code"] for line in printed.out.splitlines()]
-    assert codes == ["artwork-too-wide", "order-cell-empty", "order-has-surplus", None]
+    assert codes == ["artwork-too-wide", "order-cell-error", "order-has-surplus", None]
     assert "row 2, in line 3" in printed.err
     assert folders(tmp_path) == ["1", "5"]
     assert partsight.read_project(tmp_path / "jobs/5/project.json").placements[0].name == "{order}"
@@ -82,6 +90,8 @@ def test_nothing_is_removed_for_another_list_an_edited_program_or_a_run_that_mak
     [
         ("name\nAnna", "Anna", "list-needs-column"),
         ("nome\nAnna", "{name}", "table-columns-missing"),
+        ("nome,size\nAnna,54", "{name}{size}", "list-lacks-column"),
+        ('name\n"Bo\nCy', "{name}", "list-quote-unclosed"),
         ("name\n", "{name}", "list-rows-wrong"),
         ("name,Name\nA,B", "{name}", "table-column-twice"),
     ],

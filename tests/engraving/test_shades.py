@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import trimesh
 from machine_helpers import engraved, on_outer_map, replay, spots_of, stroked_svg
+from PIL import Image
 
 import partsight
 from partsight import InputError
@@ -101,6 +102,16 @@ def test_what_is_transparent_stays_bare(tmp_path, hidden):
     assert length(burns) * 0.1 == pytest.approx(4, rel=0.03)
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_gray_picture_with_a_transparent_tone_leaves_that_bare(tmp_path, dtype):
+    pixels = np.zeros((20, 40), dtype)
+    pixels[:, :20] = np.iinfo(dtype).max // 3 * 2
+    Image.fromarray(pixels).save(tmp_path / "a.png", transparency=0)
+    assert engraved(tmp_path, relief=tmp_path / "a.png", width_mm=4, **LAYERS)[0].burned_mm * 0.1 == pytest.approx(
+        4, rel=0.03
+    )
+
+
 def test_passes_repeat_and_the_focus_follows_them_down(tmp_path):
     burns = replay(engraved(tmp_path, art=stroked_svg(tmp_path, "M0 0V2", 1, 2), passes=3, layer_mm=0.05)[1])
     assert [np.hypot(*burn.spots[0, :2]) for burn in burns] == pytest.approx([12, 11.95, 11.9], abs=1e-3)
@@ -140,6 +151,7 @@ def test_each_square_of_a_trial_has_its_own_power_and_feed(tmp_path):
         (0, {"layer_mm": 1}, "relief-layers-wrong"),
         (0, {"machine": "galvo"}, "shades-not-in-flat-files"),
         (0, {"machine": "grbl-chuck", "depth_mm": 0.8}, "machine-without-z"),
+        (0, {"passes": 3}, "relief-has-no-passes"),
         (0, {"text": "A"}, "options-exclude"),
     ],
 )

@@ -1,6 +1,5 @@
 import json
 import os
-import resource
 import subprocess
 import time
 import tracemalloc
@@ -98,6 +97,7 @@ def test_workers_end_with_their_parent(tmp_path):
 
 
 def test_full_disk_loses_no_finished_result(tmp_path):
+    resource = pytest.importorskip("resource")
     sources = traces(tmp_path, ["a.txt", "b.txt", "c.txt"])
     out = tmp_path / "out"
     list(partsight.profile_traces(sources[:2], out, partsight.ProfileSettings(cutoff_mm=0.8)))

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
-from partsight.cli._console import BAD_INPUT, DONE, INTERRUPTED
+from partsight.cli._console import BAD_INPUT, DONE, INTERRUPTED, say
 from partsight.commands.table import COMMANDS, GROUPS
 from partsight.core.version import __version__
 
 _SERVICES = {
     "demo": "Run on generated samples, and say where the pictures are.",
     "serve": "Open the workbench in the browser, and its HTTP interface. This needs the extra `web`.",
+    "station": "Inspect a camera's frame at each trigger, from a PLC, HTTP, a key, or a part that comes to rest.",
     "watch": "Process each file that a camera or scanner drops into a folder, until stopped.",
 }
 
@@ -56,7 +57,7 @@ def _report(problem: CycloptsError | KeyboardInterrupt, arguments: Sequence[str]
 
     reporter = Reporter(reporting_in(arguments))
     if isinstance(problem, KeyboardInterrupt):
-        reporter.say(Reason("line-interrupted"), error=True)
+        reporter.say(*problem.args or [Reason("line-interrupted")], error=True)
         return
     message = " ".join(str(problem).splitlines())
     if isinstance(problem.__cause__, ValidationError):
@@ -76,6 +77,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return int(_application(arguments)(arguments, exit_on_error=False, print_error=False) or DONE)
     except CycloptsError as error:
         _report(error, arguments)
+        return BAD_INPUT
+    except ImportError as error:  # a command's libraries load before anything can report on it
+        from partsight.core.errors import explained, is_missing_library
+
+        if not is_missing_library(error):
+            raise
+        say(f"error: {explained(error)}", error=True)
         return BAD_INPUT
     except KeyboardInterrupt as interruption:
         _report(interruption, arguments)

@@ -114,6 +114,12 @@ class Camera:
             self.calibration.check_photo(photo.shape, orientation_of(content))
         return photo
 
+    def checked(self, frame: Array) -> Array:
+        """The same for a frame that comes straight from the camera."""
+        if self.calibration:
+            self.calibration.check_photo(frame.shape)
+        return frame
+
     def shot(self, content: bytes) -> Shot:
         photo = self.decode(content)
         return Shot(photo, lens_of(exif_tags(content), photo.shape) if self.paper else None)

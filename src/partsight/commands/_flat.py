@@ -41,6 +41,8 @@ def flat_warnings(markings: Sequence[Marking], blank: Blank) -> Iterator[Reason]
     """What such software will get wrong."""
     if left_out := [marking.name for marking in markings if not is_flat(marking)]:
         yield Reason("shades-not-in-flat-files", names=left_out)
+    if any(marking.layout.passes > 1 or marking.layout.cross_hatch for marking in markings):
+        yield Reason("passes-not-in-flat-files")
     layout = markings[-1].layout
     if layout.surface == "face":
         return

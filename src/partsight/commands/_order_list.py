@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,22 +12,23 @@ import shapely
 from pydantic import BaseModel
 
 from partsight.commands._flat import flats_of
-from partsight.commands._lines import headline, notes
+from partsight.commands._lines import detail, headline, notes
 from partsight.commands.inputs import Failure
 from partsight.commands.results import Files, Record, Result, Source
 from partsight.core.artwork import Artwork
 from partsight.core.errors import InputError, naming
 from partsight.core.reasoned import Reasoned
-from partsight.core.reasons import Language, Reason
+from partsight.core.reasons import Language, Reason, about
 from partsight.engraving import Blank, Marking
-from partsight.formats.files import file_sha256, printable, sha256
+from partsight.formats.files import file_sha256, printable, read_text, sha256
 from partsight.formats.flat_artwork import Flat, bounds_of, svg_paths
 from partsight.formats.pages import encode_page
-from partsight.formats.table import Row, read_table
+from partsight.formats.table import MAX_FILE_MB, MissingColumnsError, Row, read_table
 
 MOST_ROWS = 2000
 PROOFS = "proofs.html"
 _COLUMN = re.compile(r"\{([^{}]*\S[^{}]*)\}")
+_SPREADSHEET_ERROR = re.compile(r"#(N/[AD]|NV|[A-Z/0]+[!?])|Err:\d{3}")
 _MARGIN_MM = 3
 
 
@@ -44,6 +46,7 @@ class OrderListReport(Record, frozen=True):
     """The content of `result.json` for `engrave` with a list."""
 
     rows: list[OrderRow]
+    setup: Reason | None = None
     warnings: list[Reason]
 
     @property
@@ -76,6 +79,20 @@ class Proof(BaseModel, frozen=True):
         return cls(width=right - left, height=top - bottom, metal=outline, paths=list(svg_paths(flats, left, top)))
 
 
+def _rows(path: Path, columns: list[str]) -> list[Row]:
+    if read_text(path, limit_mb=MAX_FILE_MB).count('"') % 2:  # the rows after it would become one cell
+        raise InputError(about(path.name, Reason("list-quote-unclosed")))
+    try:
+        return read_table(path, columns, aliases={})
+    except MissingColumnsError:
+        for column in columns:
+            with suppress(MissingColumnsError, IndexError):
+                known = list(read_table(path, [column], aliases={})[0].cells)
+                lacking = [name for name in columns if name not in known]
+                raise InputError(about(path.name, Reason("list-lacks-column", names=lacking, columns=known))) from None
+        raise
+
+
 @dataclass(frozen=True)
 class OrderList:
     path: Path
@@ -87,7 +104,7 @@ class OrderList:
         named = (name.strip().casefold() for text in templates.values() for name in _COLUMN.findall(text))
         if not (columns := list(dict.fromkeys(named))):
             raise InputError(Reason("list-needs-column"))
-        rows = read_table(path, columns, aliases={})
+        rows = _rows(path, columns)
         with naming(path.name):
             if not 0 < len(rows) <= MOST_ROWS:
                 raise InputError(Reason("list-rows-wrong", count=len(rows), most=MOST_ROWS))
@@ -101,9 +118,19 @@ class OrderList:
         def cell(column: re.Match[str]) -> str:
             if not (text := row.cells[column[1].strip().casefold()]):
                 raise InputError(Reason("order-cell-empty", column=column[1]))
+            if _SPREADSHEET_ERROR.fullmatch(text):
+                raise InputError(Reason("order-cell-error", column=column[1], text=text))
             return text
 
         return {name: _COLUMN.sub(cell, text) for name, text in self.templates.items()}
+
+    def notes(self) -> list[Reason]:
+        """A spreadsheet's plain CSV does not say which alphabet it is in."""
+        content = self.path.read_bytes()
+        cells = (cell for row in self.rows for cell in row.cells.values())
+        words = {word for cell in cells for word in re.findall(r"[^\x00-\x7f]+", cell)}
+        is_unicode = b"\0" in content or not words or words.pop().encode() in content
+        return [] if is_unicode else [Reason("list-not-unicode")]
 
     def record(self) -> Record:
         """It is known by its name, so that a corrected list replaces the jobs of the first."""
@@ -121,5 +148,6 @@ def describe_list(result: Result[OrderListReport]) -> Iterator[Reason]:
     report = result.report
     made = len(report.rows) - len(report.failures)
     yield headline(result, Reason("line-orders-made", made=made, count=len(report.rows)))
+    yield detail(report.setup or "")
     yield Reason("line-check-proofs", path=result.folder / PROOFS)
     yield from notes(report.warnings)

@@ -16,6 +16,7 @@ from partsight.core.cloud import Intrinsics
 from partsight.core.errors import InputError
 from partsight.core.reasons import Reason
 from partsight.core.settings import FileOf, Settings
+from partsight.formats.early_limits import check_scan_file
 from partsight.formats.scans import MAX_FILE_MB, ScanFile, decode_scan, intrinsics_for, on_ray_grid, scans_in
 from partsight.models import Model
 
@@ -97,5 +98,6 @@ SCANS = InputKind(
     Argument("scans", "PLY, PCD, E57, XYZ, ASC, PTS, CSV or NumPy files, depth images, or folders of them.", many=True),
     scans_in,
     MAX_FILE_MB,
+    check_scan_file,
     _camera_of,
 )

@@ -67,13 +67,15 @@ class Session:
                 write_new(path, encode_png(frame))
                 frames.append(frame)
             self.controller.move(parking, 0)
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt(_with_kept(Reason("machine-is-stopped"), frames, paths)) from None
         except DeviceError as error:
-            if not frames:
-                raise
-            raise DeviceError(
-                Reason("frames-are-kept", cause=error.reason, count=len(frames), folder=paths[0].parent)
-            ) from None
+            raise DeviceError(_with_kept(error.reason, frames, paths)) from None
         return frames, exposure.exposure_ms
+
+
+def _with_kept(cause: Reason, frames: Sequence[Array], paths: Sequence[Path]) -> Reason:
+    return Reason("frames-are-kept", cause=cause, count=len(frames), folder=paths[0].parent) if frames else cause
 
 
 def _check_is_new(frame: Array, last: Array) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 import cv2
@@ -59,6 +61,16 @@ class PicturedWall(Findings):
     project: Project  # with the picture
     picture: Array
     px_per_mm: float
+
+
+def frame_name(number: int, angle_deg: float) -> str:
+    return f"{number:04d} A{angle_deg:+.3f}.png"
+
+
+def angles_named(paths: Sequence[Path]) -> list[float]:
+    """Of frames that all have such names, and else none."""
+    found = [re.fullmatch(r"\d{4} A([-+]\d+\.\d{3})", path.stem) for path in paths]
+    return [float(name[1]) for name in found if name] if all(found) else []
 
 
 def in_eight_bits(frames: Sequence[Array]) -> list[Array]:

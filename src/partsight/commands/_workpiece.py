@@ -23,6 +23,7 @@ from partsight.formats.photo import encode_png
 from partsight.formats.shapes import read_shapes
 
 PROJECT_NAME = "project.json"
+PART_NAME = "part.json"  # the project that `acquire` saves before its first frame
 _MAX_PROJECT_MB = 500
 _DUST = 0.001  # of the largest part's area
 _LEAST_CROWN_MM = 0.001
@@ -146,6 +147,8 @@ def _from_files(source: Path, settings: HoldingSettings) -> Workpiece:
     if source.name == RECORD_NAME:
         source = source.parent
     file = source / PROJECT_NAME if source.is_dir() else source
+    if source.is_dir() and not file.exists():
+        file = source / PART_NAME
     if file.suffix.lower() == ".json" and file.is_file():
         return Workpiece(read_project(file), file, [])
     return _from_drawing(file, settings) if file.suffix.lower() == ".dxf" else _from_outline(source, settings)

@@ -20,6 +20,7 @@ from partsight.commands._wall import (
     PicturedWall,
     WallSettings,
     check_step,
+    frame_name,
     in_eight_bits,
     is_unmatched,
     render_wall,
@@ -27,6 +28,7 @@ from partsight.commands._wall import (
     wall_lines,
 )
 from partsight.commands._workpiece import (
+    PART_NAME,
     PART_OR_RING,
     PROJECT_NAME,
     MachineFile,
@@ -199,9 +201,9 @@ def _wall(
         seen_mm = shape[settings.chuck_side in ("top", "bottom")] / px_per_mm
         window = _metered(shape, spindle, settings, px_per_mm)
     angles = _angles(spindle, settings, seen_mm)
-    run_up = angles[0] - np.sign(angles[1] - angles[0])
-    stops = wall_stops(spindle, settings.wall, np.append(run_up, angles))
-    paths = [output / f"frames/{number:04d} A{angle:+.3f}.png" for number, angle in enumerate(angles, 1)]
+    stops = wall_stops(spindle, settings.wall, angles)
+    paths = [output / "frames" / frame_name(number, angle) for number, angle in enumerate(angles, 1)]
+    write_new(output / PART_NAME, workpiece.project.model_dump_json(indent=1).encode())
     frames, exposure_ms = session.frames(stops, paths, window, progress)
     return Taken(workpiece, angles, stops, in_eight_bits(frames), px_per_mm, exposure_ms)
 
@@ -285,7 +287,7 @@ def analyse(taken: Taken, settings: AcquireSettings) -> PicturedWall | WrittenSc
         "command": settings.command("acquire"),
         "input": identity(project),
         "models": {},
-        "settings": settings.model_dump(mode="json", exclude={"machine"}),
+        "settings": settings.model_dump(mode="json", exclude={"machine"}) | {"px_per_mm": taken.px_per_mm or None},
         "warnings": taken.workpiece.notes,
         "setup": Reason("setup-steps", steps=steps),
         "angles_deg": taken.angles_deg.tolist(),
@@ -308,7 +310,7 @@ def describe(result: Result[AcquireReport]) -> Iterator[Reason]:
         yield detail(report.setup)
         then = Reason("line-then-trace")
         if angles:
-            then = Reason("line-then-unwrap", start_deg=angles[0], step_deg=angles[1] - angles[0])
+            then = Reason("line-then-unwrap")
         yield detail(then)
     yield from notes(report.warnings)
 

@@ -119,6 +119,7 @@ CHECK_STATION = PerInput(
     files=["reference.png"],
     prepare=prepare,
     decode=lambda file, _: decode_photo(file.take()),
+    from_frame=lambda frame, _: frame,
     analyse=analyse,
     render=render,
     describe=describe,

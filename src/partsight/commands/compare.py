@@ -380,6 +380,7 @@ COMPARE = PerInput(
     ],
     prepare=prepare,
     decode=lambda file, setup: setup.camera.shot(file.take()),
+    from_frame=lambda frame, setup: setup.camera.checked(frame),
     analyse=analyse,
     render=render,
     describe=describe,

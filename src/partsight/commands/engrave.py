@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from math import pi
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
 from partsight.commands._flat import diameter_mm, flat_files, flat_warnings, is_flat
-from partsight.commands._lines import detail, headline, notes
+from partsight.commands._lines import MOST_LISTED, detail, headline, notes
 from partsight.commands._new_artwork import ArtworkSettings, Feed, Power, new_placement
 from partsight.commands._order_list import (
     PROOFS,
@@ -53,10 +54,12 @@ from partsight.engraving import (
     lay_out,
     preview,
     setup_steps,
+    smaller,
 )
 from partsight.formats.machine_profile import is_shipped, read_machine
 from partsight.formats.photo import encode_png
 
+_MENDED_BY_SHRINKING = ("artwork-too-deep", "wall-too-steep", "machine-without-z", "no-free-stretch")
 _TEMPLATES = ("text", "ring_size")
 
 
@@ -79,6 +82,7 @@ class PlacedReport(BaseModel, frozen=True):
     size_mm: tuple[float, float]  # of one copy
     copies: int
     x_mm: float | None = None  # as it was given or chosen
+    y_mm: float | None = None
     depth_mm: float | None = None  # of a relief, or of passes that go down
     trial: Trial | None = None  # a grid's powers from the left, and its feeds from the bottom
 
@@ -107,6 +111,7 @@ class Order:
     surface: Surface
     warnings: list[Reason]
     paths: list[Path]  # that it was read from
+    fitted: Placement | None = None  # the last of the placements, if it is new and its size was left to partsight
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,7 +161,8 @@ def _order(workpiece: Workpiece, settings: EngraveSettings) -> Order:
     new, artwork_notes = new_placement(settings)
     project = _updated(workpiece.project, settings, new)
     surface = _chosen_surface(project, settings.surface)
-    return Order(project, surface, workpiece.notes + artwork_notes, _files_named(settings, workpiece))
+    fitted = new if new and not new.stated_scale() and surface != "face" else None
+    return Order(project, surface, workpiece.notes + artwork_notes, _files_named(settings, workpiece), fitted)
 
 
 def _machine_warnings(machine: Machine) -> list[Reason]:
@@ -171,6 +177,7 @@ def _placed_report(marking: Marking) -> PlacedReport:
         size_mm=marking.placed.size_mm,
         copies=marking.placed.copies,
         x_mm=marking.layout.x_mm,
+        y_mm=marking.layout.y_mm,
         depth_mm=marking.depth_mm or None,
         trial=marking.placement.trial,
     )
@@ -201,13 +208,13 @@ def _for_galvo(found: Engraving) -> Engraving:
     return replace(found, report=found.report | fields)
 
 
-def analyse(order: Order, settings: EngraveSettings) -> Engraving:
+def _engraving(order: Order) -> Engraving:
     project = order.project
     surface = order.surface
     blank = project.part.blank()
     elsewhere = [lay_out(stored, blank) for stored in project.placements if stored.layout.surface != surface]
     markings = [lay_out(stored, blank) for stored in project.placements if stored.layout.surface == surface]
-    check_markings(markings, blank, project, surface)
+    remarks = check_markings(markings, blank, project, surface)
     report: dict[str, Any] = {
         "command": "engrave",
         "input": identity(project),
@@ -217,11 +224,36 @@ def analyse(order: Order, settings: EngraveSettings) -> Engraving:
         "part_size_mm": blank.size_mm,
         "diameter_mm": diameter_mm(markings[-1], blank),
         "work_offset": project.machine.work_offset,
-        "warnings": order.warnings,
+        "warnings": order.warnings + remarks,
         "placements": list(map(_placed_report, markings)),
     }
     found = Engraving(report=report, project=project, blank=blank, elsewhere=elsewhere, markings=markings, programs={})
     return _for_galvo(found) if project.machine.controller == "galvo" else _with_programs(found, surface)
+
+
+def _shrunk(order: Order, fitted: Placement) -> Iterator[Order]:
+    *earlier, last = order.project.placements
+    for layout in smaller(fitted, order.project.part.blank()):
+        project = order.project.model_copy(
+            update={"placements": [*earlier, last.model_copy(update={"layout": layout})]}
+        )
+        yield replace(order, project=project, warnings=[*order.warnings, Reason("artwork-fitted-to-reach")])
+
+
+def analyse(order: Order, settings: EngraveSettings) -> Engraving:
+    """Artwork whose size is partsight's own choice is made to suit the beam and the machine, if it can be."""
+    try:
+        return _engraving(order)
+    except InputError as error:
+        if not order.fitted or error.reason.code not in _MENDED_BY_SHRINKING:
+            raise
+        for shrunk in _shrunk(order, order.fitted):
+            try:
+                return _engraving(shrunk)
+            except InputError as other:
+                if other.reason.code not in _MENDED_BY_SHRINKING:
+                    raise other from None
+        raise
 
 
 class _Orders(Series[Order, Engraving]):
@@ -235,7 +267,8 @@ class _Orders(Series[Order, Engraving]):
         self._workpiece = read_workpiece(source, settings, settings.surface, settings.hole) if is_one_part else None
         self._rows: list[OrderRow] = []
         self._proofs: dict[int, Proof] = {}
-        self._warnings: list[Reason] = []
+        self._setup: Reason | None = None
+        self._warnings: dict[str | None, tuple[Reason, list[int]]] = {}  # the first of each kind, and its rows
         super().__init__(len(self._list.rows), self._list.record(), [PROOFS], _files_named(settings, self._workpiece))
 
     def item(self, number: int) -> Order:
@@ -250,12 +283,20 @@ class _Orders(Series[Order, Engraving]):
             report = outcome.report
             fields = {"text": last.placement.name, "size_mm": last.placed.size_mm, "diameter_mm": report["diameter_mm"]}
             self._proofs[number] = Proof.of(outcome.markings, outcome.blank)
-            self._warnings += [note for note in report["warnings"] if note not in self._warnings]
+            self._setup = report["setup"]
+            for note in report["warnings"]:
+                self._warnings.setdefault(note.code, (note, []))[1].append(number)
         cells = {name: cell for name, cell in row.cells.items() if name}
         self._rows.append(OrderRow(number=number, line=row.line, cells=cells, **fields))
 
     def summary(self, language: Language) -> tuple[Record, Files]:
-        report = OrderListReport(**dict(self.record), rows=self._rows, warnings=self._warnings)
+        warnings = self._list.notes() + [
+            note
+            if len(rows) == len(self._proofs)
+            else Reason("in-order-rows", numbers=rows[:MOST_LISTED], count=len(rows), cause=note)
+            for note, rows in self._warnings.values()
+        ]
+        report = OrderListReport(**dict(self.record), rows=self._rows, setup=self._setup, warnings=warnings)
         return report, proofs_page(report, self._proofs, language)
 
 
@@ -310,6 +351,10 @@ def describe(result: Result[Any]) -> Iterator[Reason]:
         yield detail(Reason("line-run-frame-first"))
     if report.diameter_mm and "artwork.svg" in report.files:
         yield detail(Reason("line-diameter-to-type", diameter_mm=report.diameter_mm))
+        last = report.placements[-1]
+        if not has_program and (last.x_mm or last.y_mm):
+            turn_deg = (last.x_mm or 0) / (pi * report.diameter_mm) * 360
+            yield detail(Reason("line-place-to-type", x_mm=last.x_mm or 0, turn_deg=turn_deg, y_mm=last.y_mm or 0))
     yield from notes(report.warnings)
 
 

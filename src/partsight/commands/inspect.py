@@ -261,6 +261,7 @@ INSPECT = PerInput(
     files=["mask.png", "left-out.png", "overlay.png", "roughness.png", "candidates.png"],
     prepare=prepare,
     decode=lambda file, _: decode_photo(file.take()),
+    from_frame=lambda frame, _: frame,
     analyse=analyse,
     render=render,
     describe=describe,

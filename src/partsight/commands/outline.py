@@ -321,6 +321,7 @@ OUTLINE = PerInput(
     files=["mask.png", "overlay.png", "overlay.svg", "outline.dxf", "outline.svg", *_SOLIDS],
     prepare=prepare,
     decode=lambda file, setup: setup.camera.shot(file.take()),
+    from_frame=lambda frame, setup: setup.camera.checked(frame),
     analyse=analyse,
     render=render,
     describe=describe,

@@ -18,6 +18,7 @@ from partsight.core.errors import InputError
 from partsight.core.reasons import Reason, together
 from partsight.core.settings import Number, Settings
 from partsight.core.verdict import Outcome, Verdict, overall
+from partsight.formats.early_limits import check_trace_file
 from partsight.formats.photo import encode_png
 from partsight.formats.traces import MAX_FILE_MB, decode_trace, traces_in
 from partsight.surface import RoughnessProfile, Trace, iso_n, profile_plot, roughness_profile, vdi_3400
@@ -234,7 +235,7 @@ _TRACES = Argument(
 PROFILE = PerInput(
     settings=ProfileSettings,
     details=f"Example: `partsight profile shaft.txt --cutoff-mm 0.8 --ra-max-um 0.8 -o out`\n\n{VERDICT_STATUS}",
-    takes=InputKind(_TRACES, traces_in, MAX_FILE_MB),
+    takes=InputKind(_TRACES, traces_in, MAX_FILE_MB, check_trace_file),
     activity=Reason("doing-filtering"),
     report=ProfileReport,
     files=["profile.png"],

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from partsight.commands.inputs import Listing
 from partsight.commands.results import Files, Record
+from partsight.core.arrays import Array
 from partsight.core.reasons import Language, Reason
 from partsight.core.settings import Settings, file_options
 
@@ -92,6 +93,7 @@ class InputKind:
     argument: Argument
     listing: Listing
     limit_mb: int
+    check_large: Callable[[Path], None]  # refuses a file that is past another limit, without reading it whole
     companions: Callable[[Path, Any], dict[str, Any]] | None = None  # of a path and the settings: those beside it
 
 
@@ -112,6 +114,7 @@ class PerInput(Command[SettingsT], Generic[SettingsT, SetupT, InputT, FindingsT]
     decode: Callable[[InputFile, SetupT], InputT]
     analyse: Callable[[InputT, SetupT], FindingsT]
     render: Callable[[FindingsT, Origin], Files]
+    from_frame: Callable[[Array, SetupT], InputT] | None = None  # in place of `decode`, for one that takes photos
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "arguments", [self.takes.argument])

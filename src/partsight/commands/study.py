@@ -28,7 +28,7 @@ from partsight.core.reasoned import Reasoned
 from partsight.core.reasons import Language, Reason, Voice, about
 from partsight.core.settings import FileOf, Number
 from partsight.core.verdict import WORST_FIRST, Verdict
-from partsight.formats.files import printable, read_bytes, sha256
+from partsight.formats.files import printable, read_bytes, saved_at, sha256
 from partsight.formats.pages import encode_page
 from partsight.formats.photo import MAX_FILE_MB
 from partsight.formats.table import encode_table
@@ -183,7 +183,7 @@ def analyse(study: Study, settings: StudySettings) -> StudyFindings:
         "operators": layout.operators,
         "parts": layout.parts,
         "trials": layout.shape[2],
-        "saved": datetime.fromtimestamp(max(photo.stat().st_mtime for photo in layout.photos)).astimezone(),
+        "saved": saved_at(max(photo.stat().st_mtime for photo in layout.photos)),
         "studies": studies,
     }
     return StudyFindings(report=report, layout=layout, readings=readings)

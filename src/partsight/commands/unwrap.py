@@ -18,6 +18,7 @@ from partsight.commands._wall import (
     MarkReport,
     PicturedWall,
     WallSettings,
+    angles_named,
     check_step,
     in_eight_bits,
     is_unmatched,
@@ -28,14 +29,14 @@ from partsight.commands._wall import (
 from partsight.commands._workpiece import PART, Workpiece, identity, read_workpiece
 from partsight.commands.inputs import Inputs, expanded
 from partsight.commands.records import Argument, Combined
-from partsight.commands.results import Record, Result
+from partsight.commands.results import RECORD_NAME, Record, Result
 from partsight.core.arrays import Array
 from partsight.core.errors import InputError, naming
 from partsight.core.progress import Progress
 from partsight.core.reasons import Reason
 from partsight.core.settings import Number, Offset, Scale
 from partsight.engraving import Rig, Stitched, stitch
-from partsight.formats.files import printable
+from partsight.formats.files import printable, read_stored
 from partsight.formats.names import by_number
 from partsight.formats.photo import photos_in, read_photo
 
@@ -46,10 +47,10 @@ class UnwrapSettings(WallSettings):
     """Options for stitching frames into a picture of a wall."""
 
     px_per_mm: Scale = Field(description="The frames' scale on the wall.")
-    step_deg: Annotated[Number, Field(ge=-180, le=180)] = Field(
-        description="How far A turns from one frame to the next. It may be negative."
+    step_deg: Annotated[Number, Field(ge=-180, le=180)] | None = Field(
+        None, description="How far A turns from one frame to the next, either way. By default as `acquire` turned it."
     )
-    start_deg: Offset = Field(0, description="A at the first frame.")
+    start_deg: Offset | None = Field(None, description="A at the first frame. By default that of `acquire`, or else 0.")
     centre_px: tuple[Number, Number] | None = Field(
         None, description="Where in a frame, as x and y, the middle of the wall is at Y0. By default in its middle."
     )
@@ -74,7 +75,12 @@ class Turn:
 
     workpiece: Workpiece
     paths: list[Path]
+    angles_deg: Array
     frames: list[Array]
+
+
+class _WrittenScan(Record, frozen=True):
+    angles_deg: list[float]
 
 
 def _frames(paths: list[Path], progress: Progress) -> list[Array]:
@@ -92,12 +98,36 @@ def _frames(paths: list[Path], progress: Progress) -> list[Array]:
     return in_eight_bits(frames)
 
 
+def _angles_written(source: Path) -> list[float]:
+    """Those of the scan.nc that lies beside this project."""
+    folder = source if source.is_dir() else source.parent
+    if not (folder / "scan.nc").is_file():
+        return []
+    refusal = Reason("not-a-workpiece")
+    return read_stored(folder / RECORD_NAME, _WrittenScan, refusal, limit_mb=10).angles_deg
+
+
+def _angles(source: Path, paths: list[Path], settings: UnwrapSettings) -> Array:
+    """Where `acquire` knows them, options that say otherwise are refused, as they would move every mark."""
+    known = angles_named(paths) or _angles_written(source)
+    if len(known) < 2:
+        if not settings.step_deg:
+            raise InputError(Reason("frames-or-step-wrong", most=MOST_FRAMES))
+        return np.asarray((settings.start_deg or 0) + settings.step_deg * np.arange(len(paths)))
+    start_deg = known[0]
+    step_deg = known[1] - known[0]
+    given = ((settings.start_deg, start_deg), (settings.step_deg, step_deg))
+    if len(paths) > len(known) or any(typed is not None and abs(typed - true) > 0.01 for typed, true in given):
+        raise InputError(Reason("frames-have-known-angles", count=len(known), start_deg=start_deg, step_deg=step_deg))
+    return np.array(known[: len(paths)])
+
+
 def read(source: str | Path, frames: Inputs, output: Path, settings: UnwrapSettings, progress: Progress) -> Turn:
     workpiece = read_workpiece(Path(source), settings, settings.surface, settings.hole)
     paths = sorted(expanded(frames, photos_in), key=by_number)
-    if not 2 <= len(paths) <= MOST_FRAMES or not settings.step_deg:
+    if not 2 <= len(paths) <= MOST_FRAMES:
         raise InputError(Reason("frames-or-step-wrong", most=MOST_FRAMES))
-    return Turn(workpiece, paths, _frames(paths, progress))
+    return Turn(workpiece, paths, _angles(Path(source), paths, settings), _frames(paths, progress))
 
 
 def _rig(turn: Turn, settings: UnwrapSettings) -> Rig:
@@ -115,11 +145,11 @@ def _warnings(turn: Turn, stitched: Stitched) -> Iterator[Reason]:
 
 def analyse(turn: Turn, settings: UnwrapSettings) -> PicturedWall:
     project = turn.workpiece.project
-    angles_deg = settings.start_deg + settings.step_deg * np.arange(len(turn.frames))
+    angles_deg = turn.angles_deg
     stitched = stitch(turn.frames, angles_deg, project.part.blank(), settings.wall, _rig(turn, settings))
     if is_unmatched(stitched):
         raise InputError(Reason("frames-do-not-match", unmatched=len(stitched.unmatched), count=len(angles_deg)))
-    check_step(stitched, settings.step_deg)
+    check_step(stitched, np.diff(angles_deg).mean())
     project = project.with_picture(settings.wall, stitched.picture)
     report = wall_fields(project, settings.wall, stitched) | {
         "command": settings.command("unwrap"),

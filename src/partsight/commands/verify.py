@@ -93,6 +93,7 @@ VERIFY = PerInput(
     files=["overlay.png"],
     prepare=prepare,
     decode=lambda file, setup: setup.camera.decode(file.take()),
+    from_frame=lambda frame, setup: setup.camera.checked(frame),
     analyse=analyse,
     render=lambda found, origin: {"overlay.png": encode_png(overlay(found.outline))},
     describe=describe,

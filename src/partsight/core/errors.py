@@ -63,6 +63,11 @@ def _is_out_of_memory(error: Exception) -> bool:
     return isinstance(error, MemoryError) or bool(_NO_MEMORY.search(str(error)))
 
 
+def is_missing_library(error: Exception) -> bool:
+    """As Windows says it, in words that name no cause."""
+    return isinstance(error, ImportError) and "DLL load failed" in str(error)
+
+
 def with_log_file(fault: Reason) -> Reason:
     """Say which file has the traceback, if one does."""
     for handler in logging.getLogger("partsight").handlers:
@@ -77,6 +82,8 @@ def explained(error: Exception) -> PartsightError:
         return error
     if _is_out_of_memory(error):
         return TransientError(Reason("out-of-memory"))
+    if is_missing_library(error):
+        return PartsightError(Reason("windows-runtime-missing", message=str(error)))
     if isinstance(error, OSError):
         return TransientError(Reason("system-error", message=error.strerror or str(error)))
     _log.error("Unexpected error", exc_info=error)

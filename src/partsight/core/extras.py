@@ -8,7 +8,7 @@ from typing import Literal
 from partsight.core.errors import PartsightError
 from partsight.core.reasons import Reason
 
-Feature = Literal["train", "proposals", "scanner", "step", "e57", "web", "cluster", "genicam"]
+Feature = Literal["train", "proposals", "scanner", "step", "e57", "web", "cluster", "genicam", "opcua"]
 _TRAINING = ["torch", "timm", "onnx", "safetensors"]
 NEEDS: dict[Feature, tuple[str, list[str]]] = {  # the extra that has it, and the modules
     "train": ("train", _TRAINING),
@@ -18,6 +18,7 @@ NEEDS: dict[Feature, tuple[str, list[str]]] = {  # the extra that has it, and th
     "e57": ("e57", ["pye57"]),
     "web": ("web", ["fastapi", "uvicorn", "python_multipart", "babel"]),
     "genicam": ("genicam", ["harvesters"]),
+    "opcua": ("opcua", ["asyncua"]),
     "cluster": ("cluster", ["distributed"]),
 }
 

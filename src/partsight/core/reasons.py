@@ -12,6 +12,7 @@ A catalogue is the TOML files in `catalogues/LANGUAGE/`. Its wordings are Python
 from __future__ import annotations
 
 import os
+import sys
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -94,7 +95,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Reason | Option):
         return value
     if isinstance(value, str):
-        return os.fsencode(value).decode(errors="backslashreplace") if not value.isprintable() else value
+        return value.encode(errors=sys.getfilesystemencodeerrors()).decode(errors="backslashreplace")
     if hasattr(value, "tolist"):  # NumPy's numbers
         return value.tolist()
     return [_plain(item) for item in value] if isinstance(value, Sequence) else value

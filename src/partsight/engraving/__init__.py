@@ -1,7 +1,7 @@
 """From a drawing to a solid, its UV maps, pictures of its walls, and the toolpath that engraves it."""
 
 from partsight.engraving._blank import Blank
-from partsight.engraving._editing import dropped, on_sheet
+from partsight.engraving._editing import dropped, on_sheet, smaller
 from partsight.engraving._marking import Marking, lay_out
 from partsight.engraving._place import place
 from partsight.engraving._placement import Placement
@@ -43,6 +43,7 @@ __all__ = [
     "ring_of",
     "scan_angles",
     "setup_steps",
+    "smaller",
     "stitch",
     "usual_step_deg",
     "wall_stops",

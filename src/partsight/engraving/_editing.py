@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import shapely
@@ -15,6 +17,7 @@ from partsight.engraving._place import place
 from partsight.engraving._placement import Placed, Placement
 
 _DIGITS = 3
+_SHARES = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,22 @@ def on_sheet(placement: Placement, blank: Blank) -> OnSheet:
     where = {"x_mm": round(offset.real, _DIGITS), "y_mm": round(offset.imag, _DIGITS)}
     fixed = layout.model_copy(update=_sized(placement, placed) | where)
     return OnSheet(placed, artwork.shifted(origin), middle + origin, fixed, facing)
+
+
+def smaller(placement: Placement, blank: Blank) -> Iterator[Layout]:
+    """For artwork that was fitted to a wall: ever smaller layouts, and in a bore each also at its mouth."""
+    layout = placement.layout
+    placed = place(
+        replace(placement, layout=layout.model_copy(update={"mark": None, "mark_deg": None})), replace(blank, views={})
+    )
+    sized = _sized(placement, placed)
+    name = "size_mm" if sized["size_mm"] else "width_mm"
+    for share in _SHARES:
+        shrunk = layout.model_copy(update=sized | {name: round(cast(float, sized[name]) * share, _DIGITS)})
+        yield shrunk
+        if layout.surface == "inner" and layout.y_mm is None:
+            room_mm = _within(np.inf, blank.section(layout.wall).width_mm, placed.size_mm[1] * share, layout.margin_mm)
+            yield shrunk.model_copy(update={"y_mm": round(room_mm, _DIGITS)})
 
 
 def _map_at(blank: Blank, point: complex) -> int | None:

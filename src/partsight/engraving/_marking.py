@@ -68,7 +68,9 @@ def _passes(placement: Placement, placed: Placed) -> list[Pass]:
     layout = placed.layout
     picture = placement.picture
     if picture and picture.kind == "relief":
-        return [layer for layer in relief_layers(placed, picture.darkness) for _ in range(layout.passes)]
+        if layout.passes > 1:
+            raise InputError(Reason("relief-has-no-passes"))
+        return list(relief_layers(placed, picture.darkness))
     if layout.depth_mm:
         raise InputError(Reason("depth-needs-relief"))
     if not layout.hatch_mm and (picture or layout.cross_hatch):

@@ -130,7 +130,9 @@ def free_place(view: WallView | None, layout: Layout, copies: list[Box], length:
     x = start + np.arange(0, length, _SEARCH_STEP_MM)
     room = _room(view, copies, x, length)
     if room.max() < _CLEARANCE_MM:
-        raise InputError(Reason("no-free-stretch", width_mm=copies[0][2] - copies[0][0], count=len(view.marks)))
+        raise InputError(
+            Reason("no-free-stretch", width_mm=copies[0][2] - copies[0][0], copies=len(copies), count=len(view.marks))
+        )
     if not layout.mark:
         return float(_wrapped(x[room.argmax()], length))
     left, _, right, _ = view.marks[layout.mark - 1]
@@ -138,6 +140,10 @@ def free_place(view: WallView | None, layout: Layout, copies: list[Box], length:
     is_free = (room >= min(2 * _CLEARANCE_MM, room.max())) & (apart >= _CLEARANCE_MM)
     leftwards = _wrapped(x - start, length) < 0  # the right is preferred, as one reads on from the mark
     return float(_wrapped(x[np.where(is_free, apart + leftwards * _CLEARANCE_MM, np.inf).argmin()], length))
+
+
+def is_partly_unseen(view: WallView, artwork: Artwork, length: float) -> bool:
+    return any(view.unseen.intersects(artwork.shifted(turn * length).whole.envelope) for turn in (-1, 0, 1))
 
 
 def check_clear(view: WallView, artwork: Artwork, length: float) -> None:

@@ -18,6 +18,7 @@ from partsight.core.version import __version__
 from partsight.engraving._blank import Blank
 from partsight.engraving._lines import Lines, Pass, check_moves
 from partsight.engraving._marking import Marking
+from partsight.engraving._marks import is_partly_unseen
 from partsight.engraving._placement import clash
 from partsight.engraving._project import Project
 from partsight.engraving._reach import check_reach
@@ -40,8 +41,8 @@ class Programs:
     notes: list[Reason]
 
 
-def check_markings(markings: Sequence[Marking], blank: Blank, project: Project, surface: Surface) -> None:
-    """Refuse those that lie on each other, or that the beam cannot reach."""
+def check_markings(markings: Sequence[Marking], blank: Blank, project: Project, surface: Surface) -> list[Reason]:
+    """Refuse those that lie on each other, or that the beam cannot reach. Returns notes."""
     for lower, upper in combinations(markings, 2):
         way_round_mm = 0 if surface == "face" else blank.wall(lower.layout.wall).length
         if clash(lower.placed, upper.placed, way_round_mm):
@@ -49,6 +50,13 @@ def check_markings(markings: Sequence[Marking], blank: Blank, project: Project, 
     for marking in markings:
         with naming(f"'{marking.name}'"):
             check_reach(marking, blank, project.tilt_for(surface), project.machine)
+    return [
+        Reason("artwork-on-unseen-wall", name=marking.name)
+        for marking in markings
+        if surface != "face"
+        and (view := blank.views.get(marking.layout.wall))
+        and is_partly_unseen(view, marking.placed.artwork, blank.wall(marking.layout.wall).length)
+    ]
 
 
 def _follower(spindle: Spindle, marking: Marking) -> Callable[[Pass], Toolpath]:
@@ -63,7 +71,6 @@ def _with_settings(one: Pass, project: Project) -> Pass:
     feed = one.feed or project.feed
     if not power or not feed:
         raise InputError(Reason("power-and-feed-needed"))
-    project.machine.check(power, feed)
     return replace(one, power=power, feed=feed)
 
 
@@ -75,6 +82,7 @@ def _toolpaths(markings: Sequence[Marking], spindle: Spindle, project: Project) 
     for marking in markings:
         follow = _follower(spindle, marking)
         passes = [_with_settings(one, project) for one in marking.passes]
+        project.machine.check(max(one.power or 0 for one in passes), max(one.feed or 0 for one in passes))
         for one in passes:
             burning.append(follow(one))
             moves += len(burning[-1].joints)

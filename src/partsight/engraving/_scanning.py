@@ -44,7 +44,11 @@ def usual_step_deg(spindle: Spindle, seen_mm: float = np.inf) -> float:
 
 
 def wall_stops(spindle: Spindle, number: int, angles_deg: Array) -> Stops:
-    """At Y0, with the middle of the wall in the middle of the frame. A dome's focus is halfway down it."""
+    """At Y0, with the middle of the wall in the middle of the frame. A dome's focus is halfway down it.
+
+    One more stop comes first, a degree before the first angle, to take up the backlash.
+    """
+    angles_deg = np.append(angles_deg[0] - np.sign(angles_deg[1] - angles_deg[0]), angles_deg)
     blank = spindle.blank
     wall = blank.wall(number)
     outline = wall.points(wall.stations(_SAGITTA_MM)) - blank.axis

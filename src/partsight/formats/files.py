@@ -7,10 +7,13 @@ import json
 import os
 import secrets
 import shutil
+import stat
+import sys
 import time
 import unicodedata
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,12 +23,14 @@ from partsight.core.errors import InputError, OutputError, UnreadableError, nami
 from partsight.core.reasons import Reason
 
 _ABANDONED_SECONDS = 600
+_LARGE_BYTES = 10_000_000
+_HELD_WAITS_SECONDS = (0.01, 0.03, 0.1, 0.2, 0.4, 0.8, 1.5)
 Stored = TypeVar("Stored", bound=BaseModel)
 
 
 def printable(name: str | Path) -> str:
     """A file's name with any bytes that are not text spelled out."""
-    return os.fsencode(name).decode(errors="backslashreplace")
+    return os.fspath(name).encode(errors=sys.getfilesystemencodeerrors()).decode(errors="backslashreplace")
 
 
 def sha256(content: bytes) -> str:
@@ -37,10 +42,23 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def read_bytes(path: Path, *, limit_mb: int) -> bytes:
+def saved_at(seconds: float) -> datetime:
+    """A file's time in this computer's zone. Windows knows no zone before 1970, to which a dead clock may go back."""
+    with suppress(OSError, OverflowError, ValueError):
+        return datetime.fromtimestamp(seconds).astimezone()
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=min(max(seconds, -6e10), 2e11))
+
+
+def read_bytes(path: Path, *, limit_mb: int, check_large: Callable[[Path], None] | None = None) -> bytes:
+    """`check_large` may refuse a large file before it is read."""
     try:
-        if path.stat().st_size > limit_mb * 1_000_000:
+        status = path.stat()
+        if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):  # a pipe or a device may never end
+            raise InputError(Reason("not-a-plain-file"))
+        if status.st_size > limit_mb * 1_000_000:
             raise InputError(Reason("file-too-large", limit_mb=limit_mb))
+        if check_large and status.st_size > _LARGE_BYTES:
+            check_large(path)
         return path.read_bytes()
     except FileNotFoundError:
         raise InputError(Reason("file-missing")) from None
@@ -129,8 +147,28 @@ def sweep(output: Path) -> None:
     for path in output.glob(".partial-" + "[0-9a-f]" * 12):
         with suppress(OSError):
             if time.time() - path.lstat().st_mtime > _ABANDONED_SECONDS:
-                remove = shutil.rmtree if path.is_dir() else os.unlink
-                remove(path)
+                delete = shutil.rmtree if path.is_dir() else os.unlink
+                delete(path)
+
+
+def _patiently(change: Callable[[], object]) -> None:
+    """On Windows a virus scanner, the indexer or a viewer holds a new file, and so its folder, for a moment."""
+    for seconds in _HELD_WAITS_SECONDS if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(seconds)
+    change()
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename a file or a folder. A file takes the place of one that is there."""
+    _patiently(lambda: source.replace(target))
+
+
+def remove(path: Path) -> None:
+    """Delete a file, if it is there."""
+    _patiently(lambda: path.unlink(missing_ok=True))
 
 
 def write_durably(path: Path, content: bytes) -> None:
@@ -146,9 +184,9 @@ def write_whole(path: Path, content: bytes) -> None:
     partial = partial_in(path.parent)
     try:
         write_durably(partial, content)
-        partial.replace(path)
+        move(partial, path)
     finally:
-        partial.unlink(missing_ok=True)
+        remove(partial)
 
 
 def write_new(path: Path, content: bytes) -> None:

@@ -43,7 +43,7 @@ _HEADER_READERS: dict[bytes, Callable[[io.BytesIO], Image.Image]] = {
     b"BM": BmpImagePlugin.BmpImageFile,
     b"RIFF": WebPImagePlugin.WebPImageFile,
 }
-_HEADER_ERRORS = (OSError, SyntaxError, ValueError, LookupError, TypeError, OverflowError, struct.error)
+HEADER_ERRORS = (OSError, SyntaxError, ValueError, LookupError, TypeError, OverflowError, struct.error)
 _ZERO_TAIL = 64
 _MIRROR_AND_TURNS = {
     2: (True, 0),
@@ -64,6 +64,7 @@ class _Header:
     orientation: int = 1  # the EXIF turn that OpenCV leaves out when it keeps the alpha channel
     tagged: int | None = None  # a TIFF's or a HEIF's turn, which its decoder always applies
     heif: Heif | None = None
+    clear_tone: int | None = None  # of a gray PNG, which OpenCV gives no alpha
 
 
 def _stops_early(content: bytes, end: int, zeros: int = 0) -> bool:
@@ -118,8 +119,9 @@ def _header(content: bytes) -> _Header:
                 if content.startswith(signature):
                     image = reader(io.BytesIO(content))
                     turn = image.getexif().get(Tag.Orientation, 1) if "exif" in image.info else 1
-                    return _Header(image.width, image.height, image.has_transparency_data, turn)
-    except _HEADER_ERRORS:
+                    tone = image.info.get("transparency") if image.mode in ("1", "L", "I;16") else None
+                    return _Header(image.width, image.height, image.has_transparency_data, turn, clear_tone=tone)
+    except HEADER_ERRORS:
         raise InputError(Reason("photo-header-damaged")) from None
     raise InputError(Reason("not-a-photo"))
 
@@ -155,6 +157,8 @@ def _alpha(content: bytes, header: _Header) -> Array | None:
     if not header.has_alpha:
         return None
     layers = _decode(content, cv2.IMREAD_UNCHANGED)
+    if layers.ndim == 2 and header.clear_tone is not None:
+        layers = np.dstack([(layers != header.clear_tone) * np.iinfo(layers.dtype).max] * 4).astype(layers.dtype)
     if layers.shape[2:] != (4,) or layers[..., 3].min() == layers[..., 3].max():
         return None
     mirror, turns = _MIRROR_AND_TURNS.get(header.orientation, (False, 0))
@@ -169,18 +173,16 @@ def _on_backdrop(pixels: Array, alpha: Array) -> Array:
     return np.asarray(backdrop + (pixels - np.float32(backdrop)) * share, pixels.dtype)
 
 
+def check_size(width: int, height: int, max_megapixels: int) -> None:
+    if width * height > max_megapixels * 1e6 or max(width, height) > MAX_SIDE_PX:
+        raise InputError(
+            Reason("photo-too-large", width=width, height=height, megapixels=max_megapixels, side_px=MAX_SIDE_PX)
+        )
+
+
 def _checked_header(content: bytes, max_megapixels: int) -> _Header:
     header = _header(content)
-    if header.width * header.height > max_megapixels * 1e6 or max(header.width, header.height) > MAX_SIDE_PX:
-        raise InputError(
-            Reason(
-                "photo-too-large",
-                width=header.width,
-                height=header.height,
-                megapixels=max_megapixels,
-                side_px=MAX_SIDE_PX,
-            )
-        )
+    check_size(header.width, header.height, max_megapixels)
     return header
 
 
@@ -265,7 +267,7 @@ def exif_tags(content: bytes) -> dict[int, Any]:
         with warnings.catch_warnings(action="ignore"):
             exif = _exif(content)
             return dict(exif) | exif.get_ifd(IFD.Exif)
-    except _HEADER_ERRORS:
+    except HEADER_ERRORS:
         return {}
 
 

@@ -22,6 +22,7 @@ from partsight.formats.glyphs import FLATNESS, FONTS, Strokes, missing_character
 
 SHIPPED_FONTS = {"line-sans": FONTS / "EMSReadability.svg", "line-script": FONTS / "EMSAllure.svg"}
 _MAX_FILE_MB = 20
+_PLAIN = dict.fromkeys("\u2018\u2019\u02bc", "'") | dict.fromkeys("\u201c\u201d\u201e", '"')  # for what phones type
 _LINE_PITCH = 1.6  # capitals
 
 
@@ -42,7 +43,8 @@ class _Font:
         """Centred on 0, and on its baseline."""
         strokes = []
         x = 0.0
-        for character in text:
+        for typed in text:
+            character = typed if typed in self.glyphs else _PLAIN.get(typed, typed)
             if character not in self.glyphs or not (character.isspace() or self.glyphs[character][0]):
                 raise missing_character(character)
             strokes += [stroke + x for stroke in self.strokes(character)]

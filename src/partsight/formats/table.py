@@ -64,12 +64,15 @@ def read_table(path: Path, columns: Sequence[str], *, aliases: Mapping[str, str]
     with naming(path.name):
         for separator in ",;\t|":
             rows = _filled_rows(text, separator)
-            for _, header in rows:
+            for line_number, header in rows:
                 names = _column_names(header, aliases)
                 if not set(columns) <= set(names):
                     continue
                 if repeated := [name for name in {*columns, *aliases.values()} if names.count(name) > 1]:
                     raise InputError(Reason("table-column-twice", column=min(repeated)))
+                if len(header) == 1:  # nothing then tells the separator, and a comma in a cell may be unquoted
+                    first = line_number
+                    rows = (row for row in _filled_rows(text, "\x1f") if row[0] > first)
                 return [_row(path, line, names, cells, separator) for line, cells in rows]
         raise MissingColumnsError(Reason("table-columns-missing", columns=columns))
 

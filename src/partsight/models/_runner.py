@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import cv2
 import numpy as np
@@ -39,6 +41,9 @@ class Runner:
         # A graph may name other files to take its weights from. Ours never do, so it is shown none.
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
         self._session = onnxruntime.InferenceSession(graph, options, providers=chosen)
+        # DirectML hangs if two threads run one session at once.
+        self._turns = threading.Lock() if chosen[0][0] == "DmlExecutionProvider" else nullcontext()
 
     def __call__(self, planes: Array) -> Array:
-        return np.asarray(self._session.run(None, {"planes": np.ascontiguousarray(planes, np.float32)})[0])
+        with self._turns:
+            return np.asarray(self._session.run(None, {"planes": np.ascontiguousarray(planes, np.float32)})[0])

@@ -22,6 +22,8 @@ _RETRY_SECONDS = 30
 _LONGEST_RETRY_SECONDS = 600
 _EMPTY_SECONDS = 30  # a camera may make the file before the exposure
 _OPEN_SECONDS = 120  # after which a file that stays open is reported
+_SHARE_READ = 1
+_SHARING_VIOLATION = 32
 
 
 class _Stamp(NamedTuple):
@@ -50,7 +52,16 @@ class _Waiting:
 
 
 def _is_being_written(path: Path) -> bool:
-    """Linux tells, by refusing a lease. On Windows such a file is locked, so reading it fails and is tried again."""
+    """Linux tells by refusing a lease, and Windows by refusing a reader that shares with no writer."""
+    if sys.platform == "win32":
+        import _winapi
+
+        try:
+            _winapi.CloseHandle(
+                _winapi.CreateFile(str(path), _winapi.GENERIC_READ, _SHARE_READ, 0, _winapi.OPEN_EXISTING, 0, 0)
+            )
+        except OSError as error:
+            return error.winerror == _SHARING_VIOLATION
     if sys.platform == "linux":
         import fcntl
 

@@ -39,6 +39,6 @@ def in_workers(job: Job[Any], settings: BatchSettings) -> Iterator[WorkerPool]:
         return
     count = settings.workers or 1
     threads = settings.threads or max(1, cv2.getNumThreads() // count)
-    with ThreadPoolExecutor(count) as callers, closing(Processes(work, threads)) as processes:
+    with ThreadPoolExecutor(count) as callers, closing(Processes(work, threads, settings.timeout_seconds)) as processes:
         # One more input waits, so that no worker idles while a result is written.
         yield WorkerPool(lambda file: callers.submit(processes, file), lambda: count + 1)

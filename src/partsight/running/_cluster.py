@@ -31,6 +31,9 @@ MOST_AT_ONCE = 512
 _CONNECT_SECONDS = 10
 _COUNT_SECONDS = 2
 _NO_WORKER_SECONDS = 120
+_SILENT_SECONDS = 60
+_SLACK_SECONDS = 10
+_TIMEOUTS_A_TASK = 4  # its own two tries, and those of the task before it
 _CONFIGURATION = {"distributed.admin.large-graph-warning-threshold": "5GB"}
 _log = logging.getLogger(__name__)
 
@@ -38,6 +41,7 @@ _log = logging.getLogger(__name__)
 class _JobKey(NamedTuple):
     sha256: str
     threads: int
+    timeout_seconds: float
 
 
 _Response = tuple[Work | PartsightError, list[logging.LogRecord]]
@@ -57,7 +61,7 @@ def _on_worker(work: bytes, key: _JobKey, version: str, file: InputFile) -> _Res
         if key not in _resident:
             for unused in [other for other in _resident if not _users[other]]:
                 _resident.pop(unused).close()
-            _resident[key] = Processes(work, key.threads)
+            _resident[key] = Processes(work, key.threads, key.timeout_seconds)
         _users[key] += 1
     try:
         return _resident[key](file, records.append), records
@@ -97,36 +101,69 @@ def _security(settings: BatchSettings) -> tuple[str, Any]:
 
 
 class Cluster:
-    def __init__(self, client: Any, work: bytes, threads: int) -> None:
+    def __init__(self, client: Any, work: bytes, threads: int, timeout_seconds: float) -> None:
         self._client = client
-        self._key = _JobKey(sha256(work), threads)
+        self._content = work
+        self._key = _JobKey(sha256(work), threads, timeout_seconds)
         # As a task and not as scattered data, the models outlive the worker that holds them.
         self._work = client.submit(bytes, work, key=f"partsight-job-{self._key.sha256}")
-        self._threads = 0
+        self._threads: dict[str, int] = {}  # of each worker
+        self._stuck: set[str] = set()
         self._counted_at = 0.0
-        self._had_workers_at = time.monotonic()
+        self._heard_at = self._had_workers_at = time.monotonic()
 
     def _count_threads(self) -> int:
         if time.monotonic() > self._counted_at + _COUNT_SECONDS:
             self._counted_at = time.monotonic()
             with suppress(OSError, RuntimeError):  # a lost scheduler also cancels the tasks, which reports it
-                self._threads = sum(self._client.nthreads().values()) if self._client.status == "running" else 0
-        if self._threads:
+                is_running = self._client.status == "running"
+                self._threads = self._client.nthreads(callback_timeout=_COUNT_SECONDS) if is_running else {}
+                self._heard_at = time.monotonic()
+        count = sum(threads for worker, threads in self._threads.items() if worker not in self._stuck)
+        if count:
             self._had_workers_at = time.monotonic()
-        return self._threads
+        return count
 
     def capacity(self) -> int:
         return min(MOST_AT_ONCE, self._count_threads() * 3 // 2 + 1)
 
-    def _response(self, file: InputFile) -> _Response:
+    def _check_alive(self, began: float) -> None:
+        has_workers = self._count_threads()
+        silent_seconds = min(_SILENT_SECONDS, max(self._key.timeout_seconds, 3 * _COUNT_SECONDS))
+        if time.monotonic() > max(began, self._heard_at) + silent_seconds:
+            raise PoolLostError(Reason("scheduler-silent", seconds=silent_seconds))
+        if not has_workers and time.monotonic() > max(began, self._had_workers_at) + _NO_WORKER_SECONDS:
+            raise PoolLostError(Reason("cluster-without-workers", seconds=_NO_WORKER_SECONDS))
+
+    def _holders(self, name: str) -> set[str]:
+        with suppress(OSError):
+            held = self._client.sync(self._client.scheduler.processing, workers=None, callback_timeout=_COUNT_SECONDS)
+            return {worker for worker, names in held.items() if name in names}
+        return set()
+
+    def _tried(self, file: InputFile) -> _Response | None:
+        """None if the Dask worker that has it is stuck: a sound one would have ended the work long before."""
         began = time.monotonic()
         name = f"partsight-{uuid.uuid4().hex}"
-        task = self._client.submit(_on_worker, self._work, self._key, __version__, file, key=name)
+        sound = [worker for worker in self._threads if worker not in self._stuck] if self._stuck else None
+        work = self._content if self._stuck else self._work  # which a stuck worker may hold
+        task = self._client.submit(_on_worker, work, self._key, __version__, file, key=name, workers=sound or None)
+        patience = _TIMEOUTS_A_TASK * self._key.timeout_seconds + _SLACK_SECONDS
+        deadline = began + patience
         while True:
             with suppress(TimeoutError):
-                return cast(_Response, task.result(_COUNT_SECONDS))
-            if not self._count_threads() and time.monotonic() > max(began, self._had_workers_at) + _NO_WORKER_SECONDS:
-                raise PoolLostError(Reason("cluster-without-workers", seconds=_NO_WORKER_SECONDS))
+                return cast(_Response, task.result(_SILENT_SECONDS if task.done() else _COUNT_SECONDS))
+            self._check_alive(began)
+            if time.monotonic() > deadline:
+                if holders := self._holders(name):
+                    self._stuck |= holders
+                    task.release()
+                    return None
+                deadline = time.monotonic() + patience  # it waits behind other clients' work
+
+    def _response(self, file: InputFile) -> _Response:
+        late = TransientError(Reason("worker-timed-out", seconds=self._key.timeout_seconds))
+        return self._tried(file) or self._tried(file) or (late, [])
 
     def __call__(self, file: InputFile) -> Work:
         try:
@@ -159,6 +196,7 @@ def connected(work: bytes, settings: BatchSettings) -> Iterator[Cluster]:
             message = str(error.__cause__ or error)
             raise PoolLostError(Reason("scheduler-unreachable", address=address, message=message)) from None
         try:
-            yield Cluster(client, work, settings.threads or 1)
+            yield Cluster(client, work, settings.threads or 1, settings.timeout_seconds)
         finally:
-            client.close()
+            with suppress(TimeoutError):
+                client.close(_COUNT_SECONDS)

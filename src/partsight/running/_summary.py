@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from partsight.core.errors import OutputError
 from partsight.core.reasons import Language, Reason, Voice
-from partsight.formats.files import file_sha256, has_hash, is_replaceable, partial_in, sha256, write_durably
+from partsight.formats.files import file_sha256, has_hash, is_replaceable, move, partial_in, sha256, write_durably
 from partsight.formats.names import numbered
 from partsight.formats.table import encode_table, inert
 from partsight.running._ledger import Ledger
@@ -125,10 +125,10 @@ class Summary:
                 hashes.append(file_sha256(new_statistics))
             write_durably(new_page, content + _SEAL.format(2 if checks else 1, " ".join(hashes)).encode())
             page, table, statistics = self._cleared(has_statistics=bool(checks))
-            new_page.replace(page)
-            new_table.replace(table)
+            move(new_page, page)
+            move(new_table, table)
             if checks:
-                new_statistics.replace(statistics)
+                move(new_statistics, statistics)
         except OSError as error:
             raise OutputError(Reason("summary-not-written", folder=self._output, message=error.strerror)) from None
         finally:

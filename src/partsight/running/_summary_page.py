@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -17,6 +16,7 @@ import numpy as np
 from partsight.core.arrays import Array
 from partsight.core.errors import InputError
 from partsight.core.reasons import Language
+from partsight.formats.files import saved_at
 from partsight.formats.pages import encode_page, page_words
 from partsight.formats.photo import thumbnail
 from partsight.running._ledger import COPIED_TOGETHER_SECONDS, WORST_FIRST, Ledger, Recipe, Row, Status
@@ -52,7 +52,7 @@ class _Section:
 
 
 def shown_time(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M:%S}"
+    return f"{saved_at(seconds):%Y-%m-%d %H:%M:%S}"
 
 
 def _label(language: Language, key: str) -> str:

@@ -31,7 +31,8 @@ class WorkerPool:
 class Processes:
     """As many worker processes as there are callers at once."""
 
-    def __init__(self, work: bytes, threads: int) -> None:
+    def __init__(self, work: bytes, threads: int, timeout_seconds: float) -> None:
+        self._timeout_seconds = timeout_seconds
         self._work = work
         self._threads = threads
         self._all: list[Worker] = []
@@ -51,10 +52,10 @@ class Processes:
     def __call__(self, file: InputFile, on_record: OnRecord = log_here) -> Work:
         worker = self._idle_worker()
         try:
-            return cast(Work, worker(file, on_record))
-        except WorkerLostError as error:  # only a second crash shows that the input is the cause
+            return cast(Work, worker(file, on_record, self._timeout_seconds))
+        except WorkerLostError as error:  # only a second loss shows that the input is the cause
             _log.info("%r: %s", file.origin.name, error)
-            return cast(Work, worker(file, on_record))
+            return cast(Work, worker(file, on_record, self._timeout_seconds))
         finally:
             self._idle.put(worker)
 

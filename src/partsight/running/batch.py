@@ -68,7 +68,7 @@ class Batch(Iterator[Result[Report] | Failure]):
         is_one_file = count == len(self._given) == 1 and not self._given[0].is_dir()
         sweep(self._output)
         with ExitStack() as stack:
-            if settings and (settings.scheduler or settings.threads or len(sources) > 1):
+            if settings and (len(sources) > 1 or settings.needs_workers):
                 pool = stack.enter_context(in_workers(job, settings))
             else:
                 pool = in_this_process(job)

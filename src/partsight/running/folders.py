@@ -6,7 +6,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +15,17 @@ from pydantic import ValidationError
 from partsight.commands.results import FORMAT_VERSION, RECORD_NAME, Record, Report
 from partsight.core.errors import OutputError
 from partsight.core.reasons import Reason
-from partsight.formats.files import has_hash, is_replaceable, output_folder, partial_in, sha256, sweep, write_durably
+from partsight.formats.files import (
+    has_hash,
+    is_replaceable,
+    move,
+    output_folder,
+    partial_in,
+    remove,
+    sha256,
+    sweep,
+    write_durably,
+)
 from partsight.formats.names import folder_name, numbered
 
 SERIES_KEY = "list"  # among the settings of a numbered result: the name of what it is an item of
@@ -29,7 +39,7 @@ def _rounded(value: object) -> object:
     return float(f"{value:.8g}") if isinstance(value, float) else value
 
 
-def _encoded(record: Record, files: Mapping[str, bytes]) -> bytes:
+def encode_record(record: Record, files: Mapping[str, bytes]) -> bytes:
     record = record.model_copy(update={"files": {name: sha256(content) for name, content in files.items()}})
     return (json.dumps(_rounded(record.model_dump(mode="json")), indent=2, ensure_ascii=False) + "\n").encode()
 
@@ -80,10 +90,10 @@ class Slot:
 
     def write(self, record: Record, files: Mapping[str, bytes]) -> None:
         try:
-            with _staged(self.folder.parent, {**files, RECORD_NAME: _encoded(record, files)}) as staging:
+            with _staged(self.folder.parent, {**files, RECORD_NAME: encode_record(record, files)}) as staging:
                 if self.earlier:
-                    self.folder.rename(_set_aside(self.folder))
-                staging.rename(self.folder)
+                    move(self.folder, _set_aside(self.folder))
+                move(staging, self.folder)
         finally:
             _settle(self.folder)
 
@@ -103,13 +113,13 @@ def _settle(folder: Path) -> None:
     if not (replaced := _read_record(aside)):
         return
     if not folder.exists():
-        aside.rename(folder)
+        move(aside, folder)
         return
     for path in list(aside.iterdir()):
         if path.name in replaced.files:
-            path.unlink()
+            remove(path)
         elif not os.path.lexists(folder / path.name):
-            path.rename(folder / path.name)
+            move(path, folder / path.name)
     if [path.name for path in aside.iterdir()] == [RECORD_NAME]:
         shutil.rmtree(aside)
 
@@ -140,6 +150,15 @@ def find_slot(output: Path, source: Path, wanted: Record, names: list[str], take
     return slot
 
 
+def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:
+    """Each from and to, or else none."""
+    with ExitStack() as undoing:
+        for source, target in moves:
+            move(source, target)
+            undoing.callback(move, target, source)
+        undoing.pop_all()
+
+
 def _replaced(folder: Path, record: Record, names: Sequence[str], inputs: Sequence[Path]) -> list[Path]:
     """The files that a new result takes the place of. Any that is not ours to lose is refused."""
     slot = Slot(folder, _read_record(folder))
@@ -166,8 +185,8 @@ def withdraw_series(output: Path, summary: Record, names: Sequence[str], inputs:
             raise OutputError(Reason("folder-holds-other-result", folder=folder, command=earlier.command, name=name))
         if earlier:
             stale += [*_replaced(folder, earlier, [], inputs), folder / RECORD_NAME]
-    for path in stale:
-        path.unlink(missing_ok=True)
+    with _staged(output, {}) as aside:
+        _move_all([(path, aside / str(number)) for number, path in enumerate(stale) if path.exists()])
     for folder in {path.parent for path in stale} - {output}:
         with suppress(OSError):  # the user has files in it
             folder.rmdir()
@@ -177,13 +196,13 @@ def write_into(folder: Path, record: Report, files: Mapping[str, bytes], inputs:
     """For a command whose one result is the output folder itself, which may hold other files.
 
     Only the same command's unedited result for the same input is replaced. Its files go first and the new ones come in
-    their order, so an interruption never leaves an old program beside a new picture.
+    their order, so an interruption never leaves an old program beside a new picture. If one cannot be moved, as on
+    Windows while another program has it open, all are put back.
     """
     replaced = _replaced(folder, record, list(files), inputs)
     sweep(output_folder(folder))
-    with _staged(folder, {RECORD_NAME: _encoded(record, files), **files}) as staging:
-        for path in replaced:
-            path.unlink(missing_ok=True)
-        for name in (RECORD_NAME, *files):
-            (staging / name).replace(folder / name)
+    with _staged(folder, {RECORD_NAME: encode_record(record, files), **files}) as staging:
+        earlier = [path for path in (*replaced, folder / RECORD_NAME) if path.exists()]
+        away = [(path, staging / f".earlier-{path.name}") for path in earlier]
+        _move_all(away + [(staging / name, folder / name) for name in (RECORD_NAME, *files)])
     return record.model_validate_json((folder / RECORD_NAME).read_bytes())

@@ -6,7 +6,6 @@ import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, cast
@@ -19,7 +18,7 @@ from partsight.core.logs import timed
 from partsight.core.progress import Progress, silent
 from partsight.core.reasons import Language, Reason
 from partsight.core.settings import Settings
-from partsight.formats.files import output_folder, printable, read_bytes, sha256, write_whole
+from partsight.formats.files import output_folder, printable, read_bytes, saved_at, sha256, write_whole
 from partsight.formats.unread import refuse_unread
 from partsight.running.folders import SERIES_KEY, Slot, TakenFolders, find_slot, withdraw_series, write_into
 
@@ -59,9 +58,9 @@ class Job(Generic[Report]):
     def open(self, source: Path, output: Path, taken: TakenFolders) -> tuple[Ticket[Report], InputFile]:
         refuse_unread(source)
         takes = self.command.takes
-        content = read_bytes(source, limit_mb=takes.limit_mb)
+        content = read_bytes(source, limit_mb=takes.limit_mb, check_large=takes.check_large)
         companions = takes.companions(source, self.setup.settings) if takes.companions else {}
-        saved = datetime.fromtimestamp(source.stat().st_mtime).astimezone()
+        saved = saved_at(source.stat().st_mtime)
         origin = Origin(printable(source.name), saved, self.language)
         # A result whose pages are in another language is not the one that is wanted.
         is_translated = self.language != "en" and any(name.endswith(".html") for name in self.command.files)

@@ -16,6 +16,7 @@ from partsight.formats.toml import read_toml
 from partsight.running._ledger import Recipe
 from partsight.running.job import Job
 
+STATION_TABLE = "station"  # a watcher has no use for it
 _MAX_FILE_MB = 2000
 
 
@@ -47,6 +48,7 @@ def _typed(kind: type[Settings], key: str, value: object, folder: Path) -> objec
 def read_recipe(path: Path, language: Language = "en") -> tuple[Job[Any], Recipe]:
     """The job, ready to run, and what marks its outcomes. The recipe's files are looked for from its own folder."""
     options = read_toml(path)
+    options.pop(STATION_TABLE, None)
     name = str(options.pop("job", "")).strip().lower()
     try:
         command = COMMANDS[name].load() if name in COMMANDS else None

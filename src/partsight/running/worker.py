@@ -15,6 +15,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from logging.handlers import QueueHandler
@@ -25,7 +26,9 @@ from partsight.core.logs import PACKAGE_LOG, log_here
 from partsight.core.reasons import Reason
 
 OnRecord = Callable[[logging.LogRecord], None]
-_THREAD_LIMITS = ["OPENCV_FOR_THREADS_NUM", "OMP_NUM_THREADS", "MKL_NUM_THREADS"]
+_OPENCV_THREADS = "OPENCV_FOR_THREADS_NUM"
+_BEAT_SECONDS = 1.0
+_THREAD_LIMITS = [_OPENCV_THREADS, "OMP_NUM_THREADS", "MKL_NUM_THREADS"]
 _CALL = pickle.dumps(operator.call)  # for a worker whose every argument is itself the work
 _KILLED_STATUS = -9
 _NO_MEMORY_STATUS = errno.ENOMEM
@@ -37,6 +40,14 @@ class WorkerLostError(PartsightError):
 
 class WorkerKilledError(WorkerLostError, TransientError):
     """Memory was short, so the system ended it or it could not go on."""
+
+
+class WorkerTimedOutError(WorkerLostError):
+    """It did not answer in time, and was ended."""
+
+
+class _Beat:
+    """A working process's sign of life."""
 
 
 def unwrapped(answer: Any) -> Any:
@@ -56,7 +67,14 @@ class Worker:
         self._threads = threads
         self._process: subprocess.Popen[bytes] | None = None
         self._is_closed = False
+        self._heard: float | None = None
         self._lock = threading.Lock()
+
+    @property
+    def silent_seconds(self) -> float:
+        """For how long a process that has work has given no sign of life."""
+        heard = self._heard
+        return 0 if heard is None else time.monotonic() - heard
 
     def _environment(self) -> dict[str, str]:
         limits = dict.fromkeys(_THREAD_LIMITS, str(self._threads)) if self._threads else {}
@@ -92,24 +110,41 @@ class Worker:
             return WorkerKilledError(Reason("out-of-memory"))
         return WorkerLostError(Reason("worker-crashed", status=status))
 
-    def __call__(self, argument: object, on_record: OnRecord = log_here) -> Any:
+    def __call__(self, argument: object, on_record: OnRecord = log_here, timeout_seconds: float | None = None) -> Any:
         """The function's answer. What the process logs meanwhile goes to `on_record`."""
         process, is_new = self._started()
         assert process.stdin
         assert process.stdout
         is_answered = False
+        is_late = threading.Event()
+
+        def give_up() -> None:
+            is_late.set()
+            process.kill()
+
+        timer = threading.Timer(timeout_seconds or threading.TIMEOUT_MAX, give_up)
+        timer.daemon = True
+        timer.start()
+        self._heard = time.monotonic()
         try:
             if is_new:
                 pickle.dump(self._function, process.stdin, pickle.HIGHEST_PROTOCOL)
             pickle.dump(argument, process.stdin, pickle.HIGHEST_PROTOCOL)
             process.stdin.flush()
-            while isinstance(message := pickle.load(process.stdout), logging.LogRecord):
-                on_record(message)
+            while isinstance(message := pickle.load(process.stdout), logging.LogRecord | _Beat):
+                self._heard = time.monotonic()
+                if isinstance(message, logging.LogRecord):
+                    on_record(message)
             is_answered = True
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            if is_late.is_set():
+                raise WorkerTimedOutError(Reason("worker-timed-out", seconds=timeout_seconds)) from None
             raise self._loss(process) from None
         finally:
-            if not is_answered:  # the rest of a message would be taken for the next one
+            self._heard = None
+            timer.cancel()
+            timer.join()
+            if not is_answered or is_late.is_set():  # the rest of a message would be taken for the next one
                 process.kill()
                 process.wait()
         return unwrapped(message)
@@ -163,6 +198,13 @@ def _listen(requests: BinaryIO, inbox: queue.SimpleQueue[Any]) -> None:
             inbox.put(pickle.load(requests))
 
 
+def _beat(outbox: _Outbox, is_working: threading.Event) -> None:
+    with _ending_the_process():
+        while is_working.wait():
+            time.sleep(_BEAT_SECONDS)
+            outbox.put_nowait(_Beat())
+
+
 def serve() -> None:
     """The worker's side."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the whole group, and the parent decides
@@ -176,12 +218,21 @@ def serve() -> None:
     PACKAGE_LOG.propagate = False
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
+    is_working = threading.Event()
+    threading.Thread(target=_beat, args=(outbox, is_working), daemon=True).start()
     with _ending_the_process():
+        if threads := os.environ.get(_OPENCV_THREADS):  # which OpenCV does not heed on Windows
+            import cv2
+
+            cv2.setNumThreads(int(threads))
         function = pickle.loads(inbox.get())
         while True:
+            arguments = [inbox.get()]  # in a list, so that the work can free it
+            is_working.set()
             try:
-                answer = function(inbox.get())
+                answer = function(arguments.pop())
             except Exception as error:
                 answer = explained(error)
+            is_working.clear()
             outbox.put_nowait(answer)
             del answer

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, FastAPI, Response
 from fastapi.responses import FileResponse, JSONResponse
 
 from partsight.core.extras import NEEDS, missing
@@ -44,10 +44,14 @@ def language(code: str) -> dict[str, Any]:
 
 
 @router.get("/api/health")
-async def health(bench: Shared) -> dict[str, Any]:
-    """The version, how full the queue is, and which extras are installed."""
+async def health(bench: Shared, response: Response) -> dict[str, Any]:
+    """Whether it can work, with the status 503 if not; its version, how full the queue is, and its extras."""
+    trouble = bench.trouble()
+    response.status_code = 503 if trouble else 200
     return {
-        "status": "ok",
+        "status": "trouble" if trouble else "ok",
+        "reason": trouble,
+        "reason_code": trouble and trouble.code,
         "version": __version__,
         "max_upload_mb": bench.settings.max_upload_mb,
         "queue": {"taken": bench.jobs.taken, "places": QUEUE_PLACES},

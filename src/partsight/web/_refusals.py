@@ -13,12 +13,20 @@ from starlette.responses import JSONResponse
 
 from partsight.core.errors import InputError, PartsightError, TransientError, explained
 from partsight.core.reasons import Reason, about, together
+from partsight.running.worker import WorkerTimedOutError
 from partsight.web._bench import BusyError
 from partsight.web._language import voice_of
 from partsight.workspace.access import TokenNeededError
 from partsight.workspace.files import MissingError
 
-_STATUSES = {TokenNeededError: 401, MissingError: 404, BusyError: 429, TransientError: 503, InputError: 422}
+_STATUSES = {
+    WorkerTimedOutError: 504,
+    TokenNeededError: 401,
+    MissingError: 404,
+    BusyError: 429,
+    TransientError: 503,
+    InputError: 422,
+}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "2"}}
 _MOST_PROBLEMS = 3
 

@@ -19,6 +19,7 @@ from pydantic import BaseModel
 
 from partsight.core.errors import InputError
 from partsight.core.reasons import Reason
+from partsight.formats.files import move, remove
 from partsight.formats.names import safe_name
 
 ID_PATTERN = "^[0-9a-f]{16}$"
@@ -70,7 +71,7 @@ class Files:
         if self.path(stored).exists():
             self.path(stored).touch()
         else:
-            path.replace(self.path(stored))
+            move(path, self.path(stored))
         return stored
 
     def add(
@@ -108,7 +109,7 @@ class Files:
         """Anything that the user has put beside it stays."""
         if file.kind == "input":
             raise InputError(Reason("stored-input-kept"))
-        self.path(file).unlink(missing_ok=True)
+        remove(self.path(file))
         with suppress(OSError):
             self.path(file).parent.rmdir()
 

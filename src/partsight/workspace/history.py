@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from partsight.commands.results import RECORD_NAME, Result
 from partsight.core.reasons import Reason
-from partsight.formats.files import file_sha256, write_whole
+from partsight.formats.files import file_sha256, remove, write_whole
 from partsight.formats.photo import thumbnail
 from partsight.workspace.files import ID_PATTERN, MissingError
 
@@ -132,7 +132,7 @@ class History:
         }
         unedited = [path for path, sha256 in listed.items() if sha256 in (None, file_sha256(path))]
         for path in [folder.with_name(_ENTRY), folder.with_name(THUMBNAIL), *unedited]:
-            path.unlink(missing_ok=True)
+            remove(path)
         for emptied in (*{path.parent for path in unedited} - {folder}, folder, folder.parent):
             with suppress(OSError):
                 emptied.rmdir()

@@ -17,7 +17,13 @@ from partsight.core.settings._base import (
     validated,
 )
 from partsight.core.settings._layout import Layout, Offset, Surface, Tilt
-from partsight.core.settings._running import BatchSettings, ServeSettings, WatchSettings
+from partsight.core.settings._running import (
+    BatchSettings,
+    ServeSettings,
+    StationSettings,
+    TriggerSettings,
+    WatchSettings,
+)
 from partsight.core.settings._training import (
     TrainDefectsSettings,
     TrainOutlineSettings,
@@ -40,6 +46,7 @@ __all__ = [
     "Scale",
     "ServeSettings",
     "Settings",
+    "StationSettings",
     "Surface",
     "Tilt",
     "TrainDefectsSettings",
@@ -47,6 +54,7 @@ __all__ = [
     "TrainRoughnessSettings",
     "TrainScanSettings",
     "TrainSettings",
+    "TriggerSettings",
     "Unit",
     "WatchSettings",
     "file_kind",

@@ -40,7 +40,7 @@ class Layout(Settings):
     )
     hatch_angle_deg: Offset = Field(0, description="The lines' direction. 0 runs around a wall.")
     cross_hatch: bool = Field(False, description="Hatch a second time, across the first.")
-    passes: int = Field(1, ge=1, le=100, description="Burn it, or each layer of a relief, so many times.")
+    passes: int = Field(1, ge=1, le=100, description="Burn it so many times.")
     depth_mm: Annotated[Number, Field(ge=0.001, le=100)] | None = Field(
         None, description="For a relief: how far black lies under the surface. By default an STL's own depth."
     )

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Annotated, Literal
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
 from partsight.core.reasons import Reason
-from partsight.core.settings._base import Number, Settings
+from partsight.core.settings._base import Number, Positive, Settings
+
+Timeout = Annotated[Number, Field(ge=0.1, le=1e6)]
+_TIMEOUT_SECONDS = 600
 
 
 class BatchSettings(Settings):
@@ -20,6 +24,10 @@ class BatchSettings(Settings):
         le=256,
         description="Threads for each input. By default the workers share the cores, and Dask's get 1.",
     )
+    timeout_seconds: Timeout = Field(
+        _TIMEOUT_SECONDS,
+        description="A worker that takes longer over one input is ended, and a new one tries once more.",
+    )
     scheduler: str | None = Field(
         None,
         description="A Dask scheduler, as tcp://127.0.0.1:8786 or tls://NAME:8786. This needs the extra `cluster`.",
@@ -28,6 +36,11 @@ class BatchSettings(Settings):
     tls_cert: Path | None = Field(None, description="This computer's certificate.")
     tls_key: Path | None = Field(None, description="This computer's private key.")
     no_summary: bool = Field(False, description="Write no summary.csv and summary.html.")
+
+    @property
+    def needs_workers(self) -> bool:
+        """Even for one input, which is otherwise done in the caller's process."""
+        return bool(self.scheduler or self.threads or "timeout_seconds" in self.model_fields_set)
 
     @field_validator("scheduler")
     @classmethod
@@ -45,6 +58,42 @@ class WatchSettings(BatchSettings):
     )
     once: bool = Field(False, description="Stop when every file that is there has been processed.")
     redo: bool = Field(False, description="Also do each file again whose outcome was by another recipe.")
+
+
+class StationSettings(Settings):
+    """What a station keeps of its frames."""
+
+    keep_photos: Literal["all", "not-passed", "none"] = Field(
+        "all", description="Whose photo and pictures are saved beside result.json."
+    )
+    keep_gb: Annotated[Number, Field(ge=0, le=1e6)] = Field(
+        20, description="Past this, the oldest photos and pictures are deleted, those of passed parts first."
+    )
+    keep_days: Positive | None = Field(None, description="Older photos and pictures are deleted.")
+    least_free_gb: Annotated[Number, Field(ge=0, le=1e6)] = Field(
+        2, description="They are also deleted, and no new ones saved, while the disk has less room than this."
+    )
+    no_summary: bool = Field(False, description="Write no summary.csv and summary.html.")
+
+
+class TriggerSettings(Settings):
+    """What triggers a station. With none of the first four, it is the keys."""
+
+    opcua_port: int | None = Field(None, ge=1, le=65535, description="Serve OPC UA. This needs the extra `opcua`.")
+    http_port: int | None = Field(None, ge=1, le=65535, description="Serve HTTP. This needs the extra `web`.")
+    keys: bool = Field(False, description="Enter triggers, with whatever was typed or scanned as the serial number.")
+    at_rest: bool = Field(False, description="A part triggers when it has come to rest.")
+    rest_seconds: Annotated[Number, Field(ge=0, le=60)] = Field(0.5, description="For how long it must lie still.")
+    host: str = Field(
+        "127.0.0.1", description="The address to listen on. Any other than loopback needs the rest of these."
+    )
+    tls_cert: Path | None = Field(None, description="The station's certificate.")
+    tls_key: Path | None = Field(None, description="That certificate's private key.")
+    trusted: Path | None = Field(None, description="For OPC UA: a folder with the certificate of each client.")
+    user: str | None = Field(None, description="The name that clients sign in with.")
+    password: SecretStr | None = Field(
+        None, description="That user's password, of 16 characters or more. Better, set PARTSIGHT_PASSWORD."
+    )
 
 
 class ServeSettings(Settings):
@@ -65,6 +114,7 @@ class ServeSettings(Settings):
     tls_cert: Path | None = Field(None, description="Serve HTTPS with this certificate.")
     tls_key: Path | None = Field(None, description="The certificate's private key.")
     max_upload_mb: int = Field(1000, ge=1, le=2000, description="The largest request that is taken.")
+    timeout_seconds: Timeout = Field(_TIMEOUT_SECONDS, description="A request whose work takes longer is refused.")
     sam: str = Field(
         "facebook/sam2.1-hiera-tiny", description="The SAM 2 model that proposes masks: a folder, or a name on the hub."
     )

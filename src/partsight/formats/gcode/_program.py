@@ -64,7 +64,9 @@ def scan_lines(stops: Stops, machine: Machine) -> list[list[str]]:
 
 
 def encode_scan(stops: Stops, machine: Machine, remarks: Sequence[str]) -> bytes:
-    """A program that triggers the camera at each stop."""
+    """A program that triggers the camera at each stop. Of several, the first is only a run-up."""
     *legs, parking = scan_lines(stops, machine)
+    if len(legs) > 1:
+        legs[:2] = [legs[0] + legs[1]]
     lines = [line for leg in legs for line in (*leg, *_TRIGGERS[machine.camera.trigger])]
     return _encoded([*map(_comment, remarks), *lines, *parking, "M2"])

@@ -75,7 +75,8 @@ export const get = (path, signal) => ask("GET", path, undefined, signal);
 /** @type {(path: string, body?: any, signal?: AbortSignal) => Promise<any>} */
 export const post = (path, body, signal) => ask("POST", path, body, signal);
 
-export const health = await get("health");
+// The page must also open while the server reports trouble.
+export const health = await (await fetch("/api/health")).json();
 
 /**
  * @param {string} kind
