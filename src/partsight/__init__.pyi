@@ -59,6 +59,7 @@ from .core.errors import DeviceError, InputError, NoPartError, OutputError, Part
 from .core.settings import (
     BatchSettings,
     ServeSettings,
+    StationSettings,
     TrainDefectsSettings,
     TrainOutlineSettings,
     TrainRoughnessSettings,
@@ -70,12 +71,14 @@ from .evaluation import DefectMetrics, OutlineMetrics, RoughnessMetrics, ScanMet
 from .formats.scans import read_scan
 from .measuring import Calibration
 from .running.batch import Batch
+from .running.station import Answer, Station
 from .running.watch import watch
 from .web import serve
 
 __all__ = [
     "AcquireReport",
     "AcquireSettings",
+    "Answer",
     "Batch",
     "BatchSettings",
     "CalibrateSettings",
@@ -124,6 +127,8 @@ __all__ = [
     "SegmentReport",
     "SegmentSettings",
     "ServeSettings",
+    "Station",
+    "StationSettings",
     "StudyReport",
     "StudySettings",
     "SynthDefectsSettings",

@@ -6,7 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,6 +15,7 @@ from cyclopts import Group, Parameter
 from pydantic import Field
 
 from partsight.cli._console import BAD_INPUT, DONE, REJECTED, progress_bars, say
+from partsight.commands._lines import verdict_word
 from partsight.commands.inputs import Failure
 from partsight.commands.results import Result
 from partsight.core.errors import explained
@@ -22,6 +23,7 @@ from partsight.core.logs import logging_to_console
 from partsight.core.progress import Progress
 from partsight.core.reasons import LANGUAGES, Language, Reason, Voice, about
 from partsight.core.settings import Settings
+from partsight.core.verdict import WORST_FIRST
 from partsight.formats.files import printable
 
 _EXIT_STATUS = {"fail": REJECTED, "unknown": BAD_INPUT, "error": BAD_INPUT}
@@ -65,8 +67,9 @@ class Reporter:
         for line in lines:
             say(self._voice(line), error=error or self._settings.as_json)
 
-    def _tell(self, source: Path | None, status: str, folder: Path | None, reason: Reason | None) -> None:
-        self._told.add(source)
+    def _tell(self, source: Path | str | None, status: str, folder: Path | None, reason: Reason | None) -> None:
+        if not isinstance(source, str):  # a station's serial numbers would pile up
+            self._told.add(source)
         self.status = max(self.status, _EXIT_STATUS.get(status, DONE))
         if self._settings.as_json:
             line = {
@@ -76,7 +79,7 @@ class Reporter:
                 "reason_code": reason and reason.code,
                 "reason": reason and self._voice(reason),
             }
-            print(json.dumps(line), flush=True)
+            print(f"{json.dumps(line)}\n", end="", flush=True)  # in one piece, as threads may tell at once
 
     def _complain(self, reason: Reason) -> None:
         self.say(Reason("line-error", cause=reason), error=True)
@@ -90,6 +93,16 @@ class Reporter:
             self.say(*describe(outcome))
         verdict = getattr(outcome.report, "verdict", "done")
         self._tell(outcome.source, verdict, outcome.folder, getattr(outcome.report, "reason", None))
+
+    def answer(self, serial: str, status: str, folder: Path | None, reason: Reason | None, seconds: float) -> None:
+        """Of a station, which must go on even if nobody reads this any more."""
+        with suppress(OSError):
+            if not self._settings.as_json:
+                word = verdict_word(status) if status in WORST_FIRST else Reason("word-measured")
+                self.say(
+                    Reason("line-answer", verdict=word, seconds=seconds, folder=folder or serial, why=reason or "")
+                )
+            self._tell(serial, status, folder, reason)
 
     def finished(self, sources: Sequence[Path], output: Path, lines: Iterable[str], report: object = None) -> None:
         """Of a command that makes one result of all its inputs. Those that have failed are told already."""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import signal
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Event, Thread
 from typing import Annotated, Any
@@ -19,7 +19,7 @@ from partsight.cli._reporter import REPORTING, Reporter
 from partsight.commands.results import Result
 from partsight.commands.table import COMMANDS
 from partsight.core.reasons import Reason
-from partsight.core.settings import ServeSettings, WatchSettings
+from partsight.core.settings import ServeSettings, StationSettings, TriggerSettings, WatchSettings
 
 
 def _describe(result: Result[Any]) -> Iterable[str]:
@@ -69,6 +69,50 @@ def serve(*, settings: Annotated[ServeSettings | None, FLATTENED] = None, report
     return reporter.status
 
 
+@contextmanager
+def _stopped_by_terminate() -> Iterator[Event]:
+    stop = Event()
+    earlier = signal.signal(signal.SIGTERM, lambda *_: Thread(target=stop.set).start())  # this thread may hold its lock
+    try:
+        yield stop
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def station(
+    *,
+    recipe: Path,
+    camera: str,
+    output: Annotated[Path, OUTPUT],
+    triggers: Annotated[TriggerSettings | None, FLATTENED] = None,
+    settings: Annotated[StationSettings | None, FLATTENED] = None,
+    reporting: REPORTING = None,
+) -> int:
+    """Inspect a camera's frame at each trigger, from a PLC, HTTP, a key, or a part that comes to rest.
+
+    Example: `partsight station --recipe bracket.toml --camera 0 --opcua-port 4840 -o out`
+
+    Parameters
+    ----------
+    recipe
+        A TOML file as for `watch`. A client can change to the others in its folder.
+    camera
+        A USB camera's number from 0, `genicam` or `genicam:SERIAL`, or a video or a folder of photos to replay.
+    output
+        Each trigger gets a folder in this one, named by its serial number.
+    """
+    from partsight.cli._station import checked, run_station
+
+    reporter = Reporter(reporting)
+    with _stopped_by_terminate() as stop, reporter.running([]):
+        triggers = checked(triggers or TriggerSettings())
+        with partsight.Station(recipe, camera, output, settings, language=reporter.language) as line:
+            run_station(line, triggers, reporter, stop)
+        if stop.is_set():
+            return DONE
+    return reporter.status
+
+
 def watch(
     folder: Path,
     /,
@@ -93,25 +137,19 @@ def watch(
     """
     settings = settings or WatchSettings()
     reporter = Reporter(reporting)
-    stop = Event()
-    earlier = signal.signal(signal.SIGTERM, lambda *_: Thread(target=stop.set).start())  # this thread may hold its lock
-    try:
-        with (
-            reporter.running([folder]),
-            closing(
-                partsight.watch(folder, recipe, output, settings, stop=stop, language=reporter.language)
-            ) as outcomes,
-        ):
-            if not settings.once:
-                reporter.say(Reason("line-watching", folder=folder))
-            is_idle = True
-            for outcome in outcomes:
-                is_idle = False
-                reporter.outcome(outcome, _describe)
-            if not settings.once:
-                return DONE
-            if is_idle:
-                reporter.say(Reason("line-nothing-new"))
-    finally:
-        signal.signal(signal.SIGTERM, earlier)
+    with (
+        _stopped_by_terminate() as stop,
+        reporter.running([folder]),
+        closing(partsight.watch(folder, recipe, output, settings, stop=stop, language=reporter.language)) as outcomes,
+    ):
+        if not settings.once:
+            reporter.say(Reason("line-watching", folder=folder))
+        is_idle = True
+        for outcome in outcomes:
+            is_idle = False
+            reporter.outcome(outcome, _describe)
+        if not settings.once:
+            return DONE
+        if is_idle:
+            reporter.say(Reason("line-nothing-new"))
     return INTERRUPTED if stop.is_set() else reporter.status

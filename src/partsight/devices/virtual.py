@@ -125,6 +125,7 @@ class VirtualMachine:
         self.firmware = _Firmware()
         self.camera = _VirtualCamera(self.firmware, machine, ring or VirtualRing())
         self._resources = ExitStack()
+        self._terminal = -1
         self._is_unplugged = threading.Event()
         self._thread = threading.Thread(target=self._on_terminal if has_terminal else self._on_socket, daemon=True)
         if has_terminal and sys.platform != "win32":

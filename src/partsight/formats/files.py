@@ -179,6 +179,16 @@ def write_durably(path: Path, content: bytes) -> None:
         os.fsync(file.fileno())
 
 
+def sync_folder(folder: Path) -> None:
+    """So that a new name in it outlasts a power cut. Windows has no such call, and some shares refuse it."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Replace a file so that an interruption leaves the old one or the new one."""
     partial = partial_in(path.parent)

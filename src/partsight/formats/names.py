@@ -45,6 +45,18 @@ def safe_name(name: str) -> str:
     return stem + _sanitised(path.suffix, unsafe, 12)
 
 
+def serial_name(serial: str) -> str:
+    r"""For a folder named by a serial number, which is text and never a path. Empty if nothing is left of it.
+
+    >>> serial_name("../A/7"), serial_name("nul"), serial_name(" "), serial_name("summary.csv")
+    ('_A_7', '_nul', '', '_summary.csv')
+    """
+    visible = "".join("_" if unicodedata.category(character)[0] == "C" else character for character in serial)
+    name = _sanitised(unicodedata.normalize("NFC", visible).strip(". "), r'[<>:"|?*/\\]', 100)
+    is_reserved = _WINDOWS_DEVICE.match(name) or re.match(r"(?i)(summary|statistics)(-\d+)?\.", name)
+    return f"_{name}" if is_reserved else name
+
+
 def listed_name(stem: str) -> str:
     """For a file that a table lists: no spreadsheet splits it, or takes it for a formula.
 

@@ -353,6 +353,13 @@ def encode_png(picture: Array) -> bytes:
     return cv2.imencode(".png", stored)[1].tobytes()
 
 
+def encode_lossless(photo: Array) -> tuple[str, bytes]:
+    """A gray or RGB photo of any depth, and the suffix of its format."""
+    if photo.dtype.kind == "u":
+        return ".png", encode_png(photo)
+    return ".tif", cv2.imencode(".tif", photo if photo.ndim == 2 else photo[..., ::-1])[1].tobytes()
+
+
 def encode_jpeg(picture: Array, quality: int = 95) -> bytes:
     """A gray or RGB picture as JPEG."""
     stored = picture if picture.ndim == 2 else picture[..., ::-1]

@@ -45,7 +45,7 @@ def encode_record(record: Record, files: Mapping[str, bytes]) -> bytes:
 
 
 @contextmanager
-def _staged(parent: Path, files: Mapping[str, bytes]) -> Iterator[Path]:
+def staged(parent: Path, files: Mapping[str, bytes]) -> Iterator[Path]:
     """A hidden folder with all the files, so that a full disk stops the job before anything is replaced."""
     staging = partial_in(parent)
     try:
@@ -90,7 +90,7 @@ class Slot:
 
     def write(self, record: Record, files: Mapping[str, bytes]) -> None:
         try:
-            with _staged(self.folder.parent, {**files, RECORD_NAME: encode_record(record, files)}) as staging:
+            with staged(self.folder.parent, {**files, RECORD_NAME: encode_record(record, files)}) as staging:
                 if self.earlier:
                     move(self.folder, _set_aside(self.folder))
                 move(staging, self.folder)
@@ -185,7 +185,7 @@ def withdraw_series(output: Path, summary: Record, names: Sequence[str], inputs:
             raise OutputError(Reason("folder-holds-other-result", folder=folder, command=earlier.command, name=name))
         if earlier:
             stale += [*_replaced(folder, earlier, [], inputs), folder / RECORD_NAME]
-    with _staged(output, {}) as aside:
+    with staged(output, {}) as aside:
         _move_all([(path, aside / str(number)) for number, path in enumerate(stale) if path.exists()])
     for folder in {path.parent for path in stale} - {output}:
         with suppress(OSError):  # the user has files in it
@@ -201,7 +201,7 @@ def write_into(folder: Path, record: Report, files: Mapping[str, bytes], inputs:
     """
     replaced = _replaced(folder, record, list(files), inputs)
     sweep(output_folder(folder))
-    with _staged(folder, {RECORD_NAME: encode_record(record, files), **files}) as staging:
+    with staged(folder, {RECORD_NAME: encode_record(record, files), **files}) as staging:
         earlier = [path for path in (*replaced, folder / RECORD_NAME) if path.exists()]
         away = [(path, staging / f".earlier-{path.name}") for path in earlier]
         _move_all(away + [(staging / name, folder / name) for name in (RECORD_NAME, *files)])

@@ -78,4 +78,5 @@ async def on_error(request: Request, error: Exception) -> JSONResponse:
         return refusal(request, 400, Reason("request-malformed", message=repr(error)))
     cause = explained(error)
     status = next((status for kind, status in _STATUSES.items() if isinstance(cause, kind)), 500)
-    return refusal(request, status, request.app.state.bench.files.without_locations(cause.reason))
+    bench = getattr(request.app.state, "bench", None)  # a station has none
+    return refusal(request, status, bench.files.without_locations(cause.reason) if bench else cause.reason)

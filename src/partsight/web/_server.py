@@ -15,12 +15,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from partsight.core.errors import InputError
 from partsight.core.logs import logging_to_file
 from partsight.core.network import is_loopback
 from partsight.core.reasons import Reason
-from partsight.core.settings import ServeSettings
+from partsight.core.settings import ServeSettings, TriggerSettings
 from partsight.formats.files import write_whole
 from partsight.web._bench import Bench
 from partsight.web._gate import Gate
@@ -40,13 +41,13 @@ def _given_token(settings: ServeSettings) -> str | None:
     return token
 
 
-def _listener(settings: ServeSettings) -> socket.socket:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+def listener_on(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family)
+        return socket.create_server((host, port), family=family)
     except OSError as error:
         message = os.strerror(error.errno) if error.errno and error.errno > 0 else str(error)
-        raise InputError(Reason("cannot-listen", host=settings.host, port=settings.port, message=message)) from None
+        raise InputError(Reason("cannot-listen", host=host, port=port, message=message)) from None
 
 
 def _address(listener: socket.socket, *, is_encrypted: bool) -> str:
@@ -67,12 +68,14 @@ def _open_browser(root: Path, link: str) -> None:
     threading.Thread(target=webbrowser.open, args=(path.as_uri(),), daemon=True).start()
 
 
-def _config(gate: Gate, settings: ServeSettings) -> uvicorn.Config:
-    names = list(settings.allow_host)
+def guarded_config(
+    app: ASGIApp, settings: ServeSettings | TriggerSettings, hosts: list[str], most_bytes: int
+) -> uvicorn.Config:
+    names = list(hosts)
     if not is_loopback(settings.host):
         names += [settings.host, socket.gethostname()]
     config = uvicorn.Config(
-        Guard(gate, names, settings.max_upload_mb * 1_000_000),
+        Guard(app, names, most_bytes),
         log_level="warning",  # an access log would hold the token
         limit_concurrency=_MOST_CONNECTIONS,
         timeout_graceful_shutdown=2,
@@ -108,11 +111,12 @@ def run(settings: ServeSettings, ready: Callable[[str], None]) -> None:
         make_private(files.root)
         token = given_token or stored_token(files.root)
         # Only a token that the user gives can put the workbench on a network, and there nobody is a guest.
-        config = _config(Gate(bench, token, admits_guests=not given_token), settings)
+        gate = Gate(bench, token, admits_guests=not given_token)
+        config = guarded_config(gate, settings, settings.allow_host, settings.max_upload_mb * 1_000_000)
         with (
             logging_to_file(files.root / LOG_NAME, secret=token),
             _temporary_files_in(files.root / "scratch"),  # large uploads wait in those
-            _listener(settings) as listener,
+            listener_on(settings.host, settings.port) as listener,
         ):
             bench.warm_up()
             address = _address(listener, is_encrypted=bool(settings.tls_cert))
