@@ -190,6 +190,9 @@ def test_server_outlives_its_worker(client, workspace, washer_file):
 def test_openapi_document_has_each_commands_options_and_answer(client):
     document = client.get("/openapi.json").json()
     for name, command in commands_of(PerInput, Combined).items():
+        if name == "acquire":
+            assert "/api/acquire" not in document["paths"]
+            continue
         form = document["paths"][f"/api/{name}"]["post"]["requestBody"]["content"]["multipart/form-data"]["schema"]
         assert set(form["properties"]) - {"frames"} == {"file", *command.settings.model_fields}
     assert {"parts", "links"} <= set(document["components"]["schemas"]["LinkedOutlineReport"]["properties"])
@@ -200,3 +203,19 @@ def test_workspace_that_is_in_use_or_is_someone_elses_folder_is_refused(address,
     for folder, cause in ((workspace, "another `partsight serve`"), (tmp_path, "is not a workspace")):
         assert main(["serve", "--workspace", str(folder), "--port", "0"]) == 2
         assert cause in capsys.readouterr().err
+
+
+def test_order_list_for_a_ring_by_size_links_each_job_and_is_deleted_whole(client, workspace):
+    ring = {
+        "ring_size": "54",
+        "ring_width_mm": "5",
+        "ring_thickness_mm": "2",
+        "machine": "grbl-chuck",
+        "font": "line-sans",
+    }
+    job = {"surface": "outer", "text": "{name}", "power": "1", "feed": "100"}
+    answer = client.post("/api/engrave", data=ring | job, files={"list": ("orders.csv", b"name\nAnna\nLi\n")}).json()
+    assert "G1 " in client.get(answer["links"]["2/toolpath.nc"]).text
+    assert client.get(f"/api/results/{answer['id']}/files/2%2F..%2F..%2Fentry.json").status_code == 404
+    assert client.delete(f"/api/results/{answer['id']}").is_success
+    assert not (workspace / "results" / answer["id"]).exists()

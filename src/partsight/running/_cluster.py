@@ -32,8 +32,6 @@ _CONNECT_SECONDS = 10
 _COUNT_SECONDS = 2
 _NO_WORKER_SECONDS = 120
 _SILENT_SECONDS = 60
-_SLACK_SECONDS = 10
-_TIMEOUTS_A_TASK = 4  # its own two tries, and those of the task before it
 _CONFIGURATION = {"distributed.admin.large-graph-warning-threshold": "5GB"}
 _log = logging.getLogger(__name__)
 
@@ -42,6 +40,14 @@ class _JobKey(NamedTuple):
     sha256: str
     threads: int
     timeout_seconds: float
+
+
+class _Seen(NamedTuple):
+    """A Dask worker's last heartbeat, by the scheduler's clock, and when that was first seen, by ours."""
+
+    threads: int
+    heartbeat: float
+    at: float
 
 
 _Response = tuple[Work | PartsightError, list[logging.LogRecord]]
@@ -107,19 +113,37 @@ class Cluster:
         self._key = _JobKey(sha256(work), threads, timeout_seconds)
         # As a task and not as scattered data, the models outlive the worker that holds them.
         self._work = client.submit(bytes, work, key=f"partsight-job-{self._key.sha256}")
-        self._threads: dict[str, int] = {}  # of each worker
-        self._stuck: set[str] = set()
+        self._silent_seconds = min(_SILENT_SECONDS, max(timeout_seconds, 3 * _COUNT_SECONDS))
+        self._workers: dict[str, _Seen] = {}
         self._counted_at = 0.0
         self._heard_at = self._had_workers_at = time.monotonic()
+
+    def _ask_scheduler(self) -> None:
+        client = self._client
+        if client.status != "running":
+            self._workers = {}
+            return
+        answer = client.sync(client.scheduler.identity, n_workers=-1, callback_timeout=_COUNT_SECONDS)
+        now = time.monotonic()
+        workers = {}
+        for address, worker in answer["workers"].items():
+            known = self._workers.get(address)
+            is_unchanged = known and known.heartbeat == worker["last_seen"]
+            workers[address] = known if known and is_unchanged else _Seen(worker["nthreads"], worker["last_seen"], now)
+        self._workers = workers
+        self._heard_at = now
+
+    def _stuck(self) -> set[str]:
+        """A sound Dask worker beats all the time, as the work is a child's."""
+        return {name for name, seen in self._workers.items() if seen.at + self._silent_seconds < self._heard_at}
 
     def _count_threads(self) -> int:
         if time.monotonic() > self._counted_at + _COUNT_SECONDS:
             self._counted_at = time.monotonic()
             with suppress(OSError, RuntimeError):  # a lost scheduler also cancels the tasks, which reports it
-                is_running = self._client.status == "running"
-                self._threads = self._client.nthreads(callback_timeout=_COUNT_SECONDS) if is_running else {}
-                self._heard_at = time.monotonic()
-        count = sum(threads for worker, threads in self._threads.items() if worker not in self._stuck)
+                self._ask_scheduler()
+        stuck = self._stuck()
+        count = sum(seen.threads for name, seen in self._workers.items() if name not in stuck)
         if count:
             self._had_workers_at = time.monotonic()
         return count
@@ -129,41 +153,30 @@ class Cluster:
 
     def _check_alive(self, began: float) -> None:
         has_workers = self._count_threads()
-        silent_seconds = min(_SILENT_SECONDS, max(self._key.timeout_seconds, 3 * _COUNT_SECONDS))
-        if time.monotonic() > max(began, self._heard_at) + silent_seconds:
-            raise PoolLostError(Reason("scheduler-silent", seconds=silent_seconds))
+        if time.monotonic() > max(began, self._heard_at) + self._silent_seconds:
+            raise PoolLostError(Reason("scheduler-silent", seconds=self._silent_seconds))
         if not has_workers and time.monotonic() > max(began, self._had_workers_at) + _NO_WORKER_SECONDS:
             raise PoolLostError(Reason("cluster-without-workers", seconds=_NO_WORKER_SECONDS))
 
-    def _holders(self, name: str) -> set[str]:
-        with suppress(OSError):
-            held = self._client.sync(self._client.scheduler.processing, workers=None, callback_timeout=_COUNT_SECONDS)
-            return {worker for worker, names in held.items() if name in names}
-        return set()
-
-    def _tried(self, file: InputFile) -> _Response | None:
-        """None if the Dask worker that has it is stuck: a sound one would have ended the work long before."""
-        began = time.monotonic()
+    def _tried(self, file: InputFile, began: float) -> _Response | None:
+        """None once the stuck workers are others: one may hold the task, or the models that the task waits for."""
+        stuck = self._stuck()
+        sound = list(self._workers.keys() - stuck) if stuck else None
+        work = self._content if stuck else self._work
         name = f"partsight-{uuid.uuid4().hex}"
-        sound = [worker for worker in self._threads if worker not in self._stuck] if self._stuck else None
-        work = self._content if self._stuck else self._work  # which a stuck worker may hold
         task = self._client.submit(_on_worker, work, self._key, __version__, file, key=name, workers=sound or None)
-        patience = _TIMEOUTS_A_TASK * self._key.timeout_seconds + _SLACK_SECONDS
-        deadline = began + patience
-        while True:
+        while self._stuck() == stuck and self._workers.keys() >= set(sound or ()):
             with suppress(TimeoutError):
-                return cast(_Response, task.result(_SILENT_SECONDS if task.done() else _COUNT_SECONDS))
+                return cast(_Response, task.result(self._silent_seconds if task.done() else _COUNT_SECONDS))
             self._check_alive(began)
-            if time.monotonic() > deadline:
-                if holders := self._holders(name):
-                    self._stuck |= holders
-                    task.release()
-                    return None
-                deadline = time.monotonic() + patience  # it waits behind other clients' work
+        task.release()
+        return None
 
     def _response(self, file: InputFile) -> _Response:
-        late = TransientError(Reason("worker-timed-out", seconds=self._key.timeout_seconds))
-        return self._tried(file) or self._tried(file) or (late, [])
+        began = time.monotonic()
+        while (response := self._tried(file, began)) is None:
+            self._check_alive(began)
+        return response
 
     def __call__(self, file: InputFile) -> Work:
         try:

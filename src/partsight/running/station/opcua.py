@@ -15,6 +15,9 @@ from typing import Any
 
 from asyncua import Server, ua
 from asyncua.crypto.permission_rules import User, UserRole
+from asyncua.server import binary_server_asyncio
+from asyncua.server.uaprocessor import UaProcessor
+from asyncua.ua.ua_binary import nodeid_from_binary
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
@@ -29,6 +32,7 @@ from partsight.running.station.access import is_guarded, is_user
 NAMESPACE = "urn:partsight"
 _TICK_SECONDS = 0.05
 _TICKS_A_BEAT = 20
+_MOST_CALLS_AT_ONCE = 8
 _TEXT, _FLAG, _COUNT, _NUMBER = (
     ua.VariantType.String,
     ua.VariantType.Boolean,
@@ -95,6 +99,24 @@ class _Doorman:
         if self.is_guarded and not (is_trusted and is_user(self._settings, username, password)):
             return None
         return User(role=UserRole.User)
+
+
+class _Connection(UaProcessor):  # type: ignore[misc]
+    """asyncua answers one request at a time, so a client's watchdog would give up during an inspection."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._calls: set[asyncio.Task[bool]] = set()
+
+    async def process_message(self, seqhdr: Any, body: Any) -> bool:
+        is_call = nodeid_from_binary(body.copy()) == ua.NodeId(ua.ObjectIds.CallRequest_Encoding_DefaultBinary)
+        answering = super().process_message(seqhdr, body)
+        if not is_call or len(self._calls) >= _MOST_CALLS_AT_ONCE:
+            return bool(await answering)
+        call = asyncio.create_task(answering)
+        self._calls.add(call)
+        call.add_done_callback(self._calls.discard)
+        return True
 
 
 def _arguments(*names: str) -> list[ua.Argument]:
@@ -165,6 +187,7 @@ class _Service:
         return []
 
     async def _build(self) -> Any:
+        binary_server_asyncio.UaProcessor = _Connection  # the server takes no class of ours
         server = Server(user_manager=self._doorman)
         await server.init()
         host = self._settings.host
