@@ -45,7 +45,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/base-installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[web]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[web]"
 	touch $@
 
 $(VENV)/dev-installed: pyproject.toml | $(BIN)/pip

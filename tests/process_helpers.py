@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import psutil
+import pytest
 from surface_helpers import sine_trace
 
 from partsight.commands.profile import ProfileSettings
@@ -78,6 +79,7 @@ def started(*command, **options):
 
 @contextmanager
 def cluster(folder, workers, scheme="tcp", tls=(), **options):
+    pytest.importorskip("distributed")
     port = free_port()
     address = f"{scheme}://127.0.0.1:{port}"
     loopback = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--host", "127.0.0.1", *tls]

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from base64 import b64encode
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,8 @@ from pathlib import Path
 import cv2
 import httpx
 import numpy as np
-from playwright.sync_api import expect
+import pytest
+from playwright.sync_api import expect, sync_playwright
 from process_helpers import PARTSIGHT, free_port, is_listening, started, until
 
 FLAGS = [
@@ -53,10 +55,14 @@ def post(client, command, path, name=None, **fields):
     return client.post(f"/api/{command}", files=files, data=options)
 
 
-def launch(playwright):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert chromium, "the tests of the page need Chromium on the PATH"
-    return playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+@contextmanager
+def chromium():
+    if sys.platform == "win32":
+        pytest.skip("Wine runs no Chromium")
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    assert program, "the tests of the page need Chromium on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
 
 
 def box_of(locator):

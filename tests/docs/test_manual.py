@@ -18,7 +18,7 @@ DOCS = ROOT / "docs"
 PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]}
 COMMANDS_PAGE = PAGES[DOCS / "reference/commands.md"]
 GENERATOR = runpy.run_path(str(DOCS / "make_reference.py"))
-OTHER_PROGRAMS = ("dask ", "openssl ", "python ", "curl ")
+OTHER_PROGRAMS = ("dask ", "openssl ", "python ", "curl ", ".venv\\Scripts\\pip ")
 
 
 def tokens(text):
@@ -99,7 +99,7 @@ def test_every_command_line_is_accepted():
 def test_every_python_name_that_is_shown_can_be_imported():
     names = set()
     for _, language, line in code_lines():
-        names |= set(re.findall(r"(?<![\w/.])partsight(?:\.\w+)+", line))
+        names |= set(re.findall(r"(?<![\w/.\\])partsight(?:\.\w+)+", line))
         if language == "python" and line.startswith("from partsight"):
             (statement,) = ast.parse(line).body
             names |= {f"{statement.module}.{alias.name}" for alias in statement.names}

@@ -48,7 +48,7 @@ def test_close_letters_are_one_mark(tmp_path):
 
 def test_row_of_stones_all_round_leaves_no_place(tmp_path):
     project_with(tmp_path, wall([(x, 3, 1.1, 250) for x in np.linspace(0, LENGTH, 30, endpoint=False)]))
-    with pytest.raises(InputError, match="no free stretch"):
+    with pytest.raises(InputError, match="no free place"):
         burned_span(tmp_path)
 
 

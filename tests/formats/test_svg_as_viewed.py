@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 import pytest
 import shapely
-from playwright.sync_api import sync_playwright
-from web_helpers import launch
+from web_helpers import chromium
 
 from partsight.formats.svg_reader import decode_svg
 
@@ -29,8 +28,8 @@ ARROW = '<path d="M0 0L10 5L0 10Z"'
 
 @pytest.fixture(scope="module")
 def page():
-    with sync_playwright() as playwright:
-        yield launch(playwright).new_page()
+    with chromium() as browser:
+        yield browser.new_page()
 
 
 def wrong_pixels(page, body, root='viewBox="0 0 200 100"'):

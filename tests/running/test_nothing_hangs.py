@@ -43,7 +43,6 @@ def test_worker_past_its_time_is_replaced_and_an_endless_input_fails_alone(tmp_p
 
 
 def test_dask_goes_on_without_a_stopped_worker_and_ends_with_a_stopped_scheduler(tmp_path):
-    pytest.importorskip("distributed")
     with cluster(tmp_path, 2) as (address, scheduler):
         assert codes(batch(tmp_path, ["stuck.txt", "a.txt", "b.txt"], scheduler=address)) == [None] * 3
         next(

@@ -1,8 +1,5 @@
-import sys
-
 import pytest
-from playwright.sync_api import sync_playwright
-from web_helpers import TOKENS, Operator, launch, program, serving
+from web_helpers import TOKENS, Operator, chromium, program, serving
 
 # As tall a window as a 1366 x 768 screen leaves. With no GPU, a spinner would take a core from the work it waits for.
 WINDOW = {"viewport": {"width": 1366, "height": 650}, "reduced_motion": "reduce"}
@@ -28,10 +25,8 @@ def client(address):
 @pytest.fixture(scope="module")
 def browser():
     """Playwright keeps an event loop running, which other tests must not find."""
-    if sys.platform == "win32":
-        pytest.skip("Wine runs no Chromium")
-    with sync_playwright() as playwright:
-        yield launch(playwright)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture(scope="module")
