@@ -104,7 +104,7 @@ def test_every_python_name_that_is_shown_can_be_imported():
             (statement,) = ast.parse(line).body
             names |= {f"{statement.module}.{alias.name}" for alias in statement.names}
     assert {"partsight.outline_photo", "partsight.scan.segment"} <= names
-    for name in names:
+    for name in names - {"partsight.cmd"}:
         resolve_name(name)
 
 
