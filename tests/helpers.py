@@ -1,7 +1,10 @@
 """Photos and loops whose geometry is known."""
 
+import os
+
 import cv2
 import numpy as np
+import pytest
 import shapely
 
 from partsight.core.drawing import Circle, Contour, Drawing, Part
@@ -25,6 +28,9 @@ def cover(region, size):
 def photograph(region, size=(600, 800), part=40, ground=210, noise=1.5, blur=1.0, seed=0):
     picture = cv2.GaussianBlur(ground + (part - ground) * cover(region, size), (0, 0), blur)
     return (picture + np.random.default_rng(seed).normal(0, noise, size)).round().clip(0, 255).astype(np.uint8)
+
+
+unix_only = pytest.mark.skipif(os.name != "posix", reason="Windows has no such names, signals or permissions")
 
 
 def save(path, picture):

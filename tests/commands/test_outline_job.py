@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import trimesh
-from helpers import disc, photograph, save
+from helpers import disc, photograph, save, unix_only
 
 from partsight import (
     Failure,
@@ -131,7 +131,14 @@ def test_replacement_killed_between_its_renames_is_undone(tmp_path, washer_file)
     assert outline_photo(washer_file, tmp_path / "out").kept
 
 
-@pytest.mark.parametrize("name", ["...png", "l'anello [1] 指輪.png", "n" * 251 + ".png", "latin-\udce8.png"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "...png",
+        "l'anello [1] 指輪.png",
+        *(pytest.param(name, marks=unix_only) for name in ("n" * 251 + ".png", "latin-\udce8.png")),
+    ],
+)
 def test_any_file_name_stays_inside_the_output(tmp_path, washer_file, name):
     result = outline_photo(washer_file.rename(tmp_path / name), tmp_path / "out")
     assert result.folder.resolve().parent == (tmp_path / "out").resolve()

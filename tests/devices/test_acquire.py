@@ -1,6 +1,5 @@
 """`acquire` on the simulated machine, through a real pseudo-terminal."""
 
-import os
 import re
 import signal
 import subprocess
@@ -11,6 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from helpers import unix_only
 from machine_helpers import engraved, part_dxf, replay, spots_of
 
 import partsight
@@ -109,7 +109,7 @@ def test_interruption_brakes_before_it_resets(tmp_path, machine, monkeypatch):
     assert machine.firmware.state == "Idle"
 
 
-@pytest.mark.skipif(os.name != "posix", reason="it sends a signal")
+@unix_only
 def test_ctrl_c_leaves_frames_that_unwrap_stitches(tmp_path):
     command = "acquire --port virtual --height 5 --surface outer --from-deg 50 -o wall"
     with subprocess.Popen([sys.executable, "-m", "partsight", *command.split()], cwd=tmp_path) as process:

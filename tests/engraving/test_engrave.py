@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shapely
 import trimesh
-from helpers import disc, photograph, save
+from helpers import disc, photograph, save, unix_only
 from machine_helpers import Oval, part_dxf, replay
 from shapely import affinity
 
@@ -166,6 +166,7 @@ def test_what_cannot_be_done_right_is_refused_with_no_output(tmp_path, options, 
     assert not (tmp_path / "job").exists()
 
 
+@unix_only
 def test_a_name_in_a_comment_cannot_become_code(tmp_path):
     source = part_dxf(tmp_path / "a)\nM3 S999 (MSG,!é.dxf", *RING)
     partsight.engrave(source, tmp_path, EngraveSettings(surface="outer", text="a", height=4, power=5, feed=100))

@@ -110,7 +110,7 @@ def photo_file(folder, shape, name="part"):
 
 
 def test_photo_gives_each_holes_errors_and_a_report(tmp_path, capsys):
-    photo = photo_file(tmp_path, affinity.rotate(plate((14.4, 5.7), 8.2), 25), "<b>&")
+    photo = photo_file(tmp_path, affinity.rotate(plate((14.4, 5.7), 8.2), 25), "&lt;b")
     options = ["--drawing", plate_dxf(tmp_path / "plate.dxf"), "--px-per-mm", 12, "-o", tmp_path]
     assert [
         main(list(map(str, ["compare", photo, "--tolerance-mm", limit, *options]))) for limit in (1, 0.56, 0.2)
@@ -127,8 +127,8 @@ def test_photo_gives_each_holes_errors_and_a_report(tmp_path, capsys):
     }
     assert errors[8] == pytest.approx((0.4, -0.3, 0.2), abs=0.02)
     assert errors[6] == pytest.approx((0, 0, 0), abs=0.02)
-    assert "<b>&" not in (page := (result.folder / "report.html").read_text(encoding="utf-8"))
-    assert "&lt;b&gt;&amp;.png" in page
+    assert "&lt;b.png" not in (page := (result.folder / "report.html").read_text(encoding="utf-8"))
+    assert "&amp;lt;b.png" in page
     assert np.loadtxt(result.folder / "deviations.csv", delimiter=",", skiprows=1)[:, 4].max() == pytest.approx(
         0.4, abs=0.03
     )

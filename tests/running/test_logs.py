@@ -2,8 +2,10 @@
 
 import json
 import logging
+import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from process_helpers import PARTSIGHT, cluster, faulty, free_port, is_listening, started, traces, until
@@ -22,7 +24,7 @@ def run(folder, *arguments):
     command = [*PARTSIGHT, *map(str, arguments), "--json", "-o", "out"]
     done = subprocess.run(command, cwd=folder, env=faulty(folder), capture_output=True, text=True)
     lines = [json.loads(line) for line in done.stdout.splitlines()]
-    return {line["input"].rpartition("/")[2]: line for line in lines}, done.stderr
+    return {Path(line["input"]).name: line for line in lines}, done.stderr
 
 
 def watch(folder, *options):
@@ -58,7 +60,7 @@ def test_watcher_logs_a_fault_and_takes_no_blame_for_lack_of_memory(tmp_path):
         "a.txt": None,
         "fault.txt": "internal-error",
         "greedy.txt": "out-of-memory",
-        "killed.txt": "worker-killed",
+        "killed.txt": "worker-killed" if os.name == "posix" else "worker-crashed",
     }
     assert lines["fault.txt"]["reason"].endswith(f"the details are in {path}")
     assert errors.count("a fault in partsight") == 1

@@ -12,6 +12,7 @@ from pathlib import Path
 import cv2
 import psutil
 import pytest
+from helpers import unix_only
 from machine_helpers import engraved
 from PIL import Image
 from process_helpers import cluster, eventful_job, traces, until
@@ -92,7 +93,7 @@ def test_worker_has_its_count_of_opencv_threads():
     worker.close()
 
 
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="it needs a named pipe")
+@unix_only
 def test_pipe_is_refused_and_not_waited_for(tmp_path):
     os.mkfifo(tmp_path / "a.png")
     assert codes(partsight.outline_photos(tmp_path, tmp_path / "out")) == ["not-a-plain-file"]

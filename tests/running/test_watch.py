@@ -9,7 +9,7 @@ import lxml.html
 import numpy as np
 import pytest
 from camera_helpers import plate_dxf
-from helpers import disc, photograph, save
+from helpers import disc, photograph, save, unix_only
 from process_helpers import PARTSIGHT, kill, started, trace_text, traces, until
 
 import partsight
@@ -119,6 +119,7 @@ def test_file_that_is_rewritten_while_it_waits_is_not_measured_half_written(tmp_
     assert [outcome.report.length_mm for outcome in outcomes] == [pytest.approx(4.8)]
 
 
+@unix_only
 def test_entry_that_cannot_be_looked_at_fails_alone(tmp_path, recipe):
     (tmp_path / "in/loop.txt").symlink_to("loop.txt")
     traces(tmp_path / "in", ["good.txt"])

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from camera_helpers import board, photo_of
-from helpers import save
+from helpers import save, unix_only
 from playwright.sync_api import expect
 from process_helpers import PARTSIGHT, started, until
 from web_helpers import TOKENS, post, program, serving
@@ -126,6 +126,7 @@ def is_private(path):
     return not stat.S_IMODE(path.stat().st_mode) & 0o077
 
 
+@unix_only
 def test_older_workspace_is_closed_to_other_users_and_keeps_its_token(tmp_path):
     with opened(tmp_path / "old") as files:
         files.add("font", "a.ttf", b"x")
@@ -135,6 +136,7 @@ def test_older_workspace_is_closed_to_other_users_and_keeps_its_token(tmp_path):
     assert stored_token(files.root) == stored_token(files.root)
 
 
+@unix_only
 def test_folder_that_also_holds_other_things_stays_open(tmp_path):
     (tmp_path / "notes.txt").touch()
     tmp_path.chmod(0o755)

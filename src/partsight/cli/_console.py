@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import errno
 import sys
 import time
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
 from partsight.core.progress import Progress
 
@@ -14,12 +16,22 @@ DONE, REJECTED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130  # exit statuses
 _LOG_EVERY_SECONDS = 30
 
 
+def write_line(text: str, stream: TextIO) -> None:
+    """In one piece, as threads may write at once."""
+    try:
+        print(f"{text}\n", end="", file=stream, flush=True)
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # which is how Windows reports a closed pipe
+            raise BrokenPipeError from error
+        raise
+
+
 def say(text: str, *, error: bool = False) -> None:
     """Print one line. A file's name may hold control characters, or ones that the terminal cannot show."""
     stream = sys.stderr if error else sys.stdout
     text = "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
     encoding = stream.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    write_line(text.encode(encoding, "backslashreplace").decode(encoding), stream)
 
 
 @contextmanager

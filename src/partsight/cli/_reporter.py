@@ -14,7 +14,7 @@ from typing import Annotated, Any
 from cyclopts import Group, Parameter
 from pydantic import Field
 
-from partsight.cli._console import BAD_INPUT, DONE, REJECTED, progress_bars, say
+from partsight.cli._console import BAD_INPUT, DONE, REJECTED, progress_bars, say, write_line
 from partsight.commands._lines import verdict_word
 from partsight.commands.inputs import Failure
 from partsight.commands.results import Result
@@ -79,7 +79,7 @@ class Reporter:
                 "reason_code": reason and reason.code,
                 "reason": reason and self._voice(reason),
             }
-            print(f"{json.dumps(line)}\n", end="", flush=True)  # in one piece, as threads may tell at once
+            write_line(json.dumps(line), sys.stdout)
 
     def _complain(self, reason: Reason) -> None:
         self.say(Reason("line-error", cause=reason), error=True)

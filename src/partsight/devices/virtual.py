@@ -148,12 +148,18 @@ class VirtualMachine:
                 wire.write(self._reply(wire.read(1024) if select.select([wire], [], [], 0.002)[0] else b""))
 
     def _on_socket(self) -> None:
-        while not select.select([self._listener], [], [], 0.02)[0]:
-            if self._is_unplugged.is_set():
+        while not self._is_unplugged.is_set():
+            if select.select([self._listener], [], [], 0.02)[0]:
+                with self._listener.accept()[0] as wire, suppress(OSError):
+                    self._answer_until_closed(wire)
+
+    def _answer_until_closed(self, wire: socket.socket) -> None:
+        while not self._is_unplugged.wait(0.001):
+            is_readable = select.select([wire], [], [], 0)[0]
+            received = wire.recv(1024) if is_readable else b""
+            if is_readable and not received:
                 return
-        with self._listener.accept()[0] as wire, suppress(OSError):
-            while not self._is_unplugged.wait(0.001):
-                wire.sendall(self._reply(wire.recv(1024) if select.select([wire], [], [], 0)[0] else b""))
+            wire.sendall(self._reply(received))
 
     def unplug(self) -> None:
         self._is_unplugged.set()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import os
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -11,12 +12,13 @@ from pathlib import PurePath
 from partsight.formats.files import printable
 
 _LONGEST_STEM_BYTES = 230  # file systems allow 255, and a name may grow by a prefix, a number and a suffix
+_FORBIDDEN_HERE = r'[<>:"|?*/\\\0-\x1f]' if os.name == "nt" else "/"
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 
 
 def _sanitised(text: str, unsafe: str, longest_bytes: int = _LONGEST_STEM_BYTES) -> str:
     """With `_` for each match of `unsafe`, and cut between characters. Windows drops dots and spaces at the end."""
-    replaced = re.sub(unsafe, "_", printable(text))
+    replaced = re.sub(f"{unsafe}|{_FORBIDDEN_HERE}", "_", printable(text))
     return replaced.encode()[:longest_bytes].decode(errors="ignore").rstrip(". ")
 
 
