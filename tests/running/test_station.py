@@ -20,6 +20,7 @@ from partsight import InputError, OutputError, Station, StationSettings
 from partsight.formats.files import sha256
 from partsight.running.station import answers_at_rest
 from partsight.running.station._keeping import Keeper
+from partsight.running.station._recipes import LineRecipe
 
 
 @pytest.fixture(scope="module")
@@ -117,6 +118,7 @@ def test_serial_is_text_and_a_repeated_one_loses_nothing(shop):
     assert [stored(answer)["station"]["serial"] for answer in answers] == serials
     assert not any(answer.folder.name.startswith(".") for answer in answers)
     assert list((folder / "out/mine").iterdir()) == []
+    assert [station.inspect(serial).serial for serial in ("PAD\0\0", "\ud800")] == ["PAD", "\\ud800"]
     assert station.inspect("x" * 201).reason_code == "serial-too-long"
 
 
@@ -208,12 +210,22 @@ def test_each_part_that_comes_to_rest_is_judged_once(tmp_path):
         ('job = "clean"', "outline"),
         ('job = "outline"\n[station]\ndeadline = 1', "deadline_seconds"),
         ('job = "outline"\nstation = 3', "station"),
+        ('job = "compare"\n[station]\ntolerance_mm = 1', "go above it"),
+        ('job = "compare"\ndrawing = "C:\\new.dxf"', "single quotes"),
     ],
 )
 def test_recipe_that_a_station_cannot_use_is_refused(tmp_path, recipe, cause):
     (tmp_path / "a.toml").write_text(recipe)
     with pytest.raises(InputError, match=cause):
         Station(tmp_path / "a.toml", Line(), tmp_path / "out")
+
+
+def test_recipes_that_differ_only_in_name_or_deadline_are_told_apart(tmp_path):
+    digests = set()
+    for name, seconds in (("a", 1), ("b", 1), ("a", 2)):
+        (tmp_path / f"{name}.toml").write_text(f'job = "outline"\n[station]\ndeadline_seconds = {seconds}')
+        digests.add(LineRecipe.read(tmp_path / f"{name}.toml", "en").recorded.digest)
+    assert len(digests) == 3
 
 
 def test_watcher_takes_a_stations_recipe(tmp_path):

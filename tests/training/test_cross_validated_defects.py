@@ -1,5 +1,6 @@
 """The default defect model, on smooth painted plates that lie at any angle on a plain ground."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -14,7 +15,7 @@ from partsight.formats.surface_dataset import DefectPhoto
 from partsight.models import load_model
 from partsight.surface import inspect
 from partsight.surface.steps.heads import FOLDS, as_if_unseen, heads_without
-from partsight.surface.steps.novelty import Look, learn_novelty, sharpness
+from partsight.surface.steps.novelty import Look, grain, learn_novelty, sharpness
 from partsight.surface.steps.windows import windows
 from partsight.training.defects._dino import heads_loss
 from partsight.training.defects._folds import deal_folds
@@ -92,14 +93,14 @@ def test_blur_in_one_corner_is_noticed():
     sharp = [np.random.default_rng(seed).uniform(0.8, 1.2, (400, 400)).astype(np.float32) for seed in range(5)]
     corner = sharp[0].copy()
     corner[:140, :140] = cv2.GaussianBlur(corner, (0, 0), 2)[:140, :140]
-    smeared, new, *known = (Look(np.zeros(3), *sharpness(picture)) for picture in (corner, *sharp))
+    smeared, new, *known = (Look(np.zeros(3), *sharpness(picture), 0) for picture in (corner, *sharp))
     novelty = learn_novelty([np.eye(3)] * 4, known, np.arange(4), "abcd", np.random.default_rng(0))
     assert novelty.knows(smeared)
     assert [novelty.is_partly_blurred(look) for look in (smeared, new)] == [True, False]
 
 
 def test_mixed_set_does_not_make_every_surface_familiar():
-    *known, foreign = (Look(gist * 0.6, 0, 0) for gist in np.eye(5))
+    *known, foreign = (Look(gist * 0.6, 0, 0, 0) for gist in np.eye(5))
     novelty = learn_novelty([np.eye(3)] * 4, known, np.arange(4), "abcd", np.random.default_rng(0))
     assert [novelty.knows(look) for look in (known[0], foreign)] == [True, False]
 
@@ -165,3 +166,17 @@ def test_windows_cover_each_pixel_once(size):
         assert count[tile].all()
         assert max(count[window].shape) <= 640
     assert (count == 1).all()
+
+
+def test_defocus_that_noise_hides_from_the_finest_detail_stops_a_pass():
+    rng = np.random.default_rng(0)
+
+    def look(blur_px):
+        texture = cv2.GaussianBlur(rng.normal(0, 0.1, (256, 256)).astype(np.float32), (0, 0), blur_px)
+        picture = 1 + texture + rng.normal(0, 0.01, texture.shape).astype(np.float32)
+        return Look(np.zeros(3), *sharpness(picture), grain(picture))
+
+    novelty = learn_novelty([np.zeros((0, 3))] * 8, [look(0.8) for _ in range(8)], np.arange(8), "abcdefgh", rng)
+    stored = replace(novelty, grains=np.zeros(0)).without(0)
+    assert [novelty.is_partly_blurred(look(blur_px)) for blur_px in (0.8, 3)] == [False, True]
+    assert not stored.is_partly_blurred(look(3))

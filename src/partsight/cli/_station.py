@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from threading import Event, Thread
 
 from pydantic import SecretStr
 
 from partsight.cli._reporter import Reporter, voice_in
+from partsight.commands._lines import notes
 from partsight.core.extras import require
 from partsight.core.reasons import Reason
 from partsight.core.settings import TriggerSettings
@@ -61,6 +62,9 @@ def run_station(station: Station, triggers: TriggerSettings, reporter: Reporter,
 
     def tell(answer: Answer) -> None:
         reporter.answer(answer.serial, answer.verdict, answer.folder, answer.reason, answer.seconds)
+        if (fault := station.status().fault) and fault.code != answer.reason_code:
+            with suppress(OSError):
+                reporter.say(*notes([fault]), error=True)
 
     def by_keys() -> None:
         for serial in _typed_lines():

@@ -66,10 +66,11 @@ class Model:
         return any(table.startswith(f"{name}.") for table in self.tables)
 
     def fitted(self, name: str, kind: type[Fitted]) -> Fitted:
-        """What `as_tables` stored under this name."""
+        """What `as_tables` stored under this name. A field that has a default may be missing."""
+        keys = {part.name: f"{name}.{part.name}" for part in fields(kind)}
         try:
-            return kind(**{part.name: self.tables[f"{name}.{part.name}"] for part in fields(kind)})
-        except KeyError:
+            return kind(**{part: self.tables[key] for part, key in keys.items() if key in self.tables})
+        except TypeError:
             raise InputError(Reason("model-tables-missing", name=name)) from None
 
 

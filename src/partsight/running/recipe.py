@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -41,6 +42,8 @@ def _typed(kind: type[Settings], key: str, value: object, folder: Path) -> objec
     if isinstance(value, bool) and annotation is not bool:
         raise InputError(Reason("option-not-a-switch", name=Option(key)))
     if key in file_options(kind) and isinstance(value, str) and value != "shipped":
+        if re.search(r"[\b\t\n\f\r]", value):  # as in "C:\\new"
+            raise InputError(Reason("path-has-escape", name=key))
         return folder / Path(value).expanduser()
     return [value] if get_origin(annotation) is list and isinstance(value, str) else value
 

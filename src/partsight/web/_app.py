@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Response
@@ -18,21 +17,17 @@ from partsight.web._bench import QUEUE_PLACES, Bench, Shared, shared_bench
 from partsight.web._forms import forms
 from partsight.web._language import labels, translations
 from partsight.web._refusals import DOCUMENTED, HANDLED, on_error
+from partsight.web._static import static_file
 from partsight.workspace.access import GuestFiles, guests_store
 from partsight.workspace.files import Files, MissingError
 
-# Windows takes these from a registry that often has them wrong, and a browser then runs no script.
-_MEDIA = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_STATIC = {path.name: path for path in Path(__file__).with_name("static").iterdir() if path.suffix in _MEDIA}
 router = APIRouter()
 
 
 @router.get("/", include_in_schema=False)
 @router.get("/static/{name}", include_in_schema=False)
 async def page(name: str = "index.html") -> FileResponse:
-    if name not in _STATIC:
-        raise MissingError(Reason("address-unknown"))
-    return FileResponse(_STATIC[name], media_type=_MEDIA[_STATIC[name].suffix])
+    return static_file(name)
 
 
 @router.get("/api/language/{code}", include_in_schema=False)

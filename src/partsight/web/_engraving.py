@@ -17,14 +17,14 @@ router = APIRouter(prefix="/api/projects", include_in_schema=False)
 
 
 class Start(BaseModel):
-    part: str
+    part: str | None = None  # for a ring of the size that the options give
     options: dict[str, Any] = {}
     machine: Machine | None = None  # for a part that is not yet in a project
 
 
 @router.post("/start")
 async def start(bench: Shared, worded: Wording, request: Start) -> dict[str, Any]:
-    part = runs.part_named(bench.files, request.part)
+    part = runs.part_named(bench.files, request.part) if request.part else None
     return worded(await bench.edits.run(projects.start, bench.files, part, request.options, request.machine))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -10,6 +11,7 @@ from fastapi.responses import FileResponse
 
 from partsight.formats.names import safe_name
 from partsight.web._bench import Shared
+from partsight.web._language import voice_of
 from partsight.web._results import download
 from partsight.workspace import runs, samples
 from partsight.workspace.files import Kind, StoredFile
@@ -46,6 +48,12 @@ def content(bench: Shared, kind: Kind, key: str) -> FileResponse:
 def remove(bench: Shared, kind: Kind, key: str) -> None:
     """Results that were made with it stay."""
     bench.files.remove(bench.files.find(kind, key))
+
+
+@router.post("/plans/{key}", include_in_schema=False)
+async def start_plan(request: Request, bench: Shared, key: str, options: runs.Options) -> dict[str, Any]:
+    plan, notes = await bench.jobs.run(runs.start_plan, bench.files, bench.files.find("drawing", key), options)
+    return {"id": plan.id, "notes": list(map(voice_of(request), notes))}
 
 
 @router.post("/samples/{name}", include_in_schema=False)

@@ -10,9 +10,10 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, StringConstraints
 
 from partsight.core.reasons import Reason
+from partsight.core.verdict import Verdict
 from partsight.formats.photo import read_mask
 from partsight.scan import class_colours
 from partsight.web._bench import Bench, Shared
@@ -34,6 +35,10 @@ _SANDBOX = {
 class Links(BaseModel, frozen=True):
     id: str
     links: dict[str, str]  # each file's address
+
+
+class Naming(BaseModel):
+    title: Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 
 
 def linked(bench: Bench, key: str) -> dict[str, Any]:
@@ -58,12 +63,13 @@ def history(
     bench: Shared,
     command: Annotated[list[str] | None, Query()] = None,
     search: str = "",
+    verdict: Verdict | None = None,
     skip: Annotated[int, Query(ge=0, le=10**9)] = 0,
     most: Annotated[int, Query(ge=1, le=500)] = 60,
 ) -> list[Entry]:
     """Newest first."""
     entries = (entry for entry in bench.history.entries() if not command or entry.command in command)
-    matches = (entry for entry in entries if search.casefold() in entry.name.casefold())
+    matches = (entry for entry in entries if entry.mentions(search) and verdict in (None, entry.verdict))
     return list(islice(matches, skip, skip + most))
 
 
@@ -82,6 +88,12 @@ def entry(bench: Shared, key: str) -> Entry:
 @router.put("/{key}/outline/{outline}", status_code=204, include_in_schema=False)
 def pair(bench: Shared, key: str, outline: str) -> None:
     bench.history.pair(key, outline)
+
+
+@router.put("/{key}/title", status_code=204)
+def rename(bench: Shared, key: str, naming: Naming) -> None:
+    """Give it a name of your own, by which `search` finds it."""
+    bench.history.rename(key, naming.title)
 
 
 @router.delete("/{key}", status_code=204)

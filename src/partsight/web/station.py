@@ -1,7 +1,8 @@
-"""The station over HTTP."""
+"""The station over HTTP, and its page for the operator."""
 
 from __future__ import annotations
 
+import json
 import threading
 from base64 import b64decode
 from collections.abc import Iterator
@@ -10,18 +11,22 @@ from typing import Any
 
 import uvicorn
 from fastapi import Depends, FastAPI, Request, Response
+from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict
 from starlette.exceptions import HTTPException
 
+from partsight.core.arrays import Array
 from partsight.core.images import within
-from partsight.core.reasons import Reason
+from partsight.core.reasons import Language, Reason
 from partsight.core.settings import TriggerSettings
 from partsight.core.version import __version__
 from partsight.formats.photo import as_shown, encode_jpeg
 from partsight.running.station import Answer, Station, Status
 from partsight.running.station.access import is_guarded, is_user
+from partsight.web._language import Wording, translations
 from partsight.web._refusals import DOCUMENTED, HANDLED, on_error
 from partsight.web._server import guarded_config, listener_on
+from partsight.web._static import static_file
 from partsight.workspace.files import MissingError
 
 _MOST_REQUEST_BYTES = 1_000_000
@@ -31,11 +36,42 @@ _SHOWN_PX = 1600
 class Trigger(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
-    serial: str = ""
+    serial: str | None = ""
 
 
 class Choice(BaseModel):
     name: str
+
+
+def _picture(frame: Array, headers: dict[str, str] | None = None) -> Response:
+    return Response(encode_jpeg(as_shown(within(frame, _SHOWN_PX)), 85), headers=headers, media_type="image/jpeg")
+
+
+def _add_page(app: FastAPI, station: Station) -> None:
+    @app.get("/", include_in_schema=False)
+    @app.get("/static/{name}", include_in_schema=False)
+    async def page(name: str = "station.html") -> FileResponse:
+        return static_file(name)
+
+    @app.get("/api/language/{code}", include_in_schema=False)
+    def language(code: Language) -> dict[str, Any]:
+        return {"words": translations(code, "page")}
+
+    @app.get("/live.jpg", include_in_schema=False)
+    def live() -> Response:
+        if not (seen := station.look()):
+            raise MissingError(Reason("no-frame-yet"))
+        frame, sight = seen
+        return _picture(frame, {"Partsight-Sight": json.dumps({"white": sight.white, "blur_px": sight.blur_px})})
+
+    @app.get("/failures/{name}", include_in_schema=False)
+    def failure(name: str) -> FileResponse:
+        """The name is only looked up among the last failures' folders."""
+        folders = [one.folder for one in station.status().failures if one.folder and one.folder.name == name]
+        paths = [folder / file for folder in folders for file in ("overlay.png", "photo.png")]
+        if not (path := next((path for path in paths if path.is_file()), None)):
+            raise MissingError(Reason("result-file-missing"))
+        return FileResponse(path, media_type="image/png")
 
 
 def _app(station: Station, settings: TriggerSettings) -> FastAPI:
@@ -62,11 +98,11 @@ def _app(station: Station, settings: TriggerSettings) -> FastAPI:
     @app.post("/inspect")
     def inspect(trigger: Trigger | None = None) -> Answer:
         """Take a frame, and answer when its verdict is on disk."""
-        return station.inspect(trigger.serial if trigger else "", trigger="http")
+        return station.inspect((trigger and trigger.serial) or "", trigger="http")
 
-    @app.get("/status")
-    async def status() -> Status:
-        return station.status()
+    @app.get("/status", response_model=None, responses={200: {"model": Status}})
+    async def status(worded: Wording) -> dict[str, Any]:
+        return worded(station.status().model_dump(mode="json"))
 
     @app.post("/recipe")
     def select(choice: Choice) -> Status:
@@ -84,14 +120,15 @@ def _app(station: Station, settings: TriggerSettings) -> FastAPI:
         """The last trigger's."""
         if station.frame is None:
             raise MissingError(Reason("no-frame-yet"))
-        return Response(encode_jpeg(as_shown(within(station.frame, _SHOWN_PX)), 85), media_type="image/jpeg")
+        return _picture(station.frame)
 
+    _add_page(app, station)
     return app
 
 
 @contextmanager
 def serving_http(station: Station, settings: TriggerSettings) -> Iterator[None]:
-    config = guarded_config(_app(station, settings), settings, [], _MOST_REQUEST_BYTES)
+    config = guarded_config(_app(station, settings), settings, settings.allow_host, _MOST_REQUEST_BYTES)
     server = uvicorn.Server(config)
     with listener_on(settings.host, settings.http_port or 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

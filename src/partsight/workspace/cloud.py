@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import numpy as np
 
 from partsight.core.arrays import Array
@@ -11,6 +13,7 @@ from partsight.core.reasons import Reason
 from partsight.formats.photo import read_labels
 from partsight.formats.scans import decode_scan, on_ray_grid, read_scan
 from partsight.scan import class_colours, fit_camera, view_frame
+from partsight.scan.cad import deviation_colours
 from partsight.workspace.files import Files
 from partsight.workspace.history import History
 
@@ -39,6 +42,28 @@ def _shades(seen: Array) -> Array:
     return np.asarray(0.3 + 0.7 * lit)
 
 
+def _packed(places: Array, colours: Array, scores: Array) -> bytes:
+    counts = np.bincount(scores, minlength=101).astype("<u4")
+    if len(places) > _MOST_POINTS:  # a regular step would show as stripes
+        is_drawn = np.random.default_rng(0).random(len(places)) < _MOST_POINTS / len(places)
+        places, colours, scores = (values[is_drawn] for values in (places, colours, scores))
+    low, high = np.quantile(places, [0.01, 0.99], axis=0)
+    points = np.empty(len(places), _POINT)
+    points["place"] = (places - (low + high) / 2) / (np.linalg.norm(high - low) / 2 or 1)
+    points["colour"] = colours
+    points["score"] = scores
+    return counts.tobytes() + points.tobytes()
+
+
+def _deviations(path: Path, tolerance_mm: float) -> bytes:
+    """The part's points alone, in the model's frame."""
+    file = read_scan(path)
+    deviations_mm = file.fields()["scalar_deviation"]
+    is_part = file.scan.valid & ~np.isnan(deviations_mm)
+    colours = deviation_colours(deviations_mm[is_part], tolerance_mm)
+    return _packed(file.scan.points[is_part], colours, np.zeros(len(colours), np.uint8))
+
+
 def packed(files: Files, key: str) -> bytes:
     """101 uint32, which count all points by score; then up to a million of them, each a `_POINT`.
 
@@ -47,6 +72,8 @@ def packed(files: Files, key: str) -> bytes:
     history = History(files.root)
     entry = history.entry(key)
     report = history.report(key)
+    if entry.command == "deviate":
+        return _deviations(history.file(key, "deviations.ply"), report["settings"]["tolerance_mm"])
     if entry.command not in ("clean", "segment") or not entry.input:
         raise InputError(Reason("result-without-points"))
     source = files.path(files.find("input", entry.input))
@@ -66,13 +93,6 @@ def packed(files: Files, key: str) -> bytes:
         scores[_missing(scan, read_scan(history.file(key, f"cleaned{source.suffix}")).scan)] = 100
     origin, axes = view_frame(scan, fit_camera(scan))
     seen = ((scan.points.clip(-1e30, 1e30) - origin) @ axes.T).astype(np.float32)
-    indices = np.flatnonzero(scan.valid)
-    if len(indices) > _MOST_POINTS:  # a regular step would show as stripes
-        indices = indices[np.random.default_rng(0).random(len(indices)) < _MOST_POINTS / len(indices)]
-    places = seen.reshape(-1, 3)[indices][:, [0, 2, 1]] * (1, 1, -1)
-    low, high = np.quantile(places, [0.01, 0.99], axis=0)
-    points = np.empty(len(indices), _POINT)
-    points["place"] = (places - (low + high) / 2) / (np.linalg.norm(high - low) / 2 or 1)
-    points["colour"] = colours.reshape(-1, 3)[indices] * _shades(seen).clip(0, 1).ravel()[indices, None]
-    points["score"] = scores.ravel()[indices]
-    return np.bincount(scores[scan.valid], minlength=101).astype("<u4").tobytes() + points.tobytes()
+    valid = scan.valid
+    shaded = colours[valid] * _shades(seen)[valid].clip(0, 1).astype(np.float32)[:, None]
+    return _packed(seen[valid][:, [0, 2, 1]] * np.array([1, 1, -1], np.float32), shaded, scores[valid])

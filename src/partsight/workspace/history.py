@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -37,7 +38,13 @@ class Entry(BaseModel, frozen=True):
     figures: dict[str, float | None]
     has_thumbnail: bool
     artwork: list[str] = []  # of an engraving: each text, or file's name
+    title: str = ""  # the user's own name for it
     outline: str | None = None  # of a comparison: the result that the page showed beside it
+
+    def mentions(self, search: str) -> bool:
+        """Whether each of its words is in the name, the title or the artwork."""
+        text = " ".join([self.name, self.title, *self.artwork]).casefold()
+        return all(word in text for word in search.casefold().split())
 
 
 @dataclass(frozen=True)
@@ -54,10 +61,14 @@ class History:
         has_picture = report.picture in report.files
         if has_picture:
             write_whole(self.home(key) / THUMBNAIL, thumbnail(result.folder / report.picture, _THUMBNAIL_PX))
+        title = ""
+        with suppress(MissingError):  # the same request has the same id
+            title = self.entry(key).title
         entry = Entry(
             id=key,
             command=command,
             name=report.input.name,
+            title=title,
             time=time.time(),
             input=source,
             options=options,
@@ -76,6 +87,14 @@ class History:
     def pair(self, comparison: str, outline: str) -> None:
         """Note the outline that goes with a comparison, so that both can be opened again without tracing."""
         self._write(self.entry(comparison).model_copy(update={"outline": self.entry(outline).id}))
+
+    def rename(self, key: str, title: str) -> None:
+        """It keeps its place in the order."""
+        entry = self.entry(key)
+        path = self.home(key) / _ENTRY
+        before = path.stat()
+        self._write(entry.model_copy(update={"title": title}))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def entry(self, key: str) -> Entry:
         try:

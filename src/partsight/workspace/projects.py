@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 from shapely.geometry.base import BaseGeometry
 
 from partsight.commands._new_artwork import new_placement
-from partsight.commands._workpiece import HoldingSettings, pictured_solid, read_workpiece, with_holding
+from partsight.commands._workpiece import RingSettings, pictured_solid, read_workpiece, with_holding
 from partsight.commands.engrave import EngraveSettings
 from partsight.core.errors import InputError
 from partsight.core.machine import Machine
@@ -21,7 +21,8 @@ from partsight.core.reasons import Reason, about
 from partsight.core.settings import Layout, validated
 from partsight.engraving import Blank, Placement, Project, StoredPlacement, dropped, on_sheet, place
 from partsight.formats.lettering import lettering
-from partsight.formats.machine_profile import read_machine
+from partsight.formats.machine_profile import SHIPPED_MACHINES, read_machine
+from partsight.formats.stroke_font import SHIPPED_FONTS
 from partsight.workspace.files import Files, StoredFile
 from partsight.workspace.history import History
 from partsight.workspace.runs import Options, path_of, settings_for, without_blanks
@@ -40,7 +41,7 @@ class Edit(BaseModel):
     index: int | None = None  # of the placement to change, or that `add` takes the place and the layout of
     layout: Options | None = None
     drop_at: tuple[float, float] | None = None
-    setup: Options | None = None  # power, feed, height, centre_on, machine, and tilt_deg with surface
+    setup: Options | None = None  # power, feed, height, centre_on, machine, and tilt_deg or crown_mm with surface
 
 
 def _path(shape: BaseGeometry, top: float) -> str:
@@ -86,13 +87,13 @@ def _drawn(stored: StoredPlacement, blank: Blank) -> dict[str, Any]:
 
 
 def _profiles(files: Files, machine: Machine) -> list[str]:
-    """The ids of the stored profiles that describe this machine, with "" for no profile."""
+    """The ids of the stored profiles and the names of the shipped ones that describe this machine; "" is none."""
     found = [""] if machine == Machine() else []
     for file in files.all("machine"):
         with suppress(InputError):
             if read_machine(files.path(file)) == machine:
                 found.append(file.id)
-    return found
+    return found + [name for name, path in SHIPPED_MACHINES.items() if read_machine(path) == machine]
 
 
 def _shown(files: Files, project: Project, notes: list[Reason]) -> dict[str, Any]:
@@ -118,23 +119,25 @@ def _is_set_in(stored: StoredPlacement, font: Path | None) -> bool:
 
 
 def _fonts(files: Files, placements: list[StoredPlacement]) -> list[str | None]:
-    """Each text's font: a stored file's id, "" for the shipped one, or None if the workspace does not have it.
+    """Each text's font: a stored file's id, a shipped font's name, "" for the default, or None if there is none.
 
     A project keeps the letters' shapes and not their font, so it is the font that gives those shapes.
     """
-    paths = {"": None} | {file.id: files.path(file) for file in files.all("font")}
+    paths = {"": None} | SHIPPED_FONTS | {file.id: files.path(file) for file in files.all("font")}
     return [
         next((key for key, path in paths.items() if _is_set_in(stored, path)), None) if stored.is_text else ""
         for stored in placements
     ]
 
 
-def start(files: Files, part: StoredFile | str, options: Options, machine: Machine | None = None) -> dict[str, Any]:
-    """From an outline, an engraving's result, a DXF or a saved project. A project keeps its own machine."""
-    settings = settings_for(files, HoldingSettings, options)
+def start(
+    files: Files, part: StoredFile | str | None, options: Options, machine: Machine | None = None
+) -> dict[str, Any]:
+    """From an outline, an engraving's result, a DXF, a saved project or a ring's size. A project keeps its machine."""
+    settings = settings_for(files, RingSettings, options)
     history = History(files.root)
-    source = path_of(files, part)
-    name = source.stem
+    source = path_of(files, part) if part else None
+    name = source.stem if source else ""
     numbers: list[int] = []
     if isinstance(part, str) and history.entry(part).command == "outline":
         numbers = [traced["number"] for traced in history.report(part)["parts"] if not traced["cut_off"]]
@@ -143,8 +146,8 @@ def start(files: Files, part: StoredFile | str, options: Options, machine: Machi
         if len(numbers) > 1:
             name = f"{name}-{settings.part}"
     project, path, notes = read_workpiece(source, settings, None)
-    if path and path.suffix.lower() == ".dxf":
-        named = project.part.model_copy(update={"name": name})
+    if not path or path.suffix.lower() == ".dxf":
+        named = project.part.model_copy(update={"name": name or project.part.name})
         project = project.model_copy(update={"part": named, "machine": machine or project.machine})
     found = {"fonts": _fonts(files, project.placements), "parts": numbers, "part": settings.part}
     return _shown(files, project, notes) | found

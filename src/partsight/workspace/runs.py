@@ -169,5 +169,14 @@ def run_to_file(files: Files, name: str, inputs: Sequence[Given], options: Optio
     return dict(_run_combined(files, name, inputs, output, settings).report.model_dump(mode="json"))
 
 
+def start_plan(files: Files, drawing: StoredFile, options: Options) -> tuple[StoredFile, list[Reason]]:
+    """A stored plan from a stored drawing's dimensions, and the notes on it."""
+    settings = settings_for(files, partsight.PlanSettings, options)
+    with files.scratch() as folder:
+        beside = Path(shutil.copy(files.path(drawing), folder))
+        written = partsight.write_plan(beside, folder / f"{beside.stem}.toml", settings)
+        return files.adopt("plan", written.path), written.warnings
+
+
 def warm_up() -> None:
     shipped_model("outline").prepare()

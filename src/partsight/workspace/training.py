@@ -55,6 +55,7 @@ class State(_Step, frozen=True):
     began: float = 0
     result: str | None = None
     problem: Reason | None = None
+    has_checkpoint: bool = False  # of a run that was cancelled
 
 
 class TrainReport(Record, frozen=True):
@@ -91,10 +92,12 @@ def _settings(request: Request) -> Settings:
     return validated(kind, without_blanks(request.model_dump(include=set(kind.model_fields))))
 
 
-def _free_name(files: Files, kind: Kind, dataset: str) -> str:
-    taken = {file.name for file in files.all(kind)}
-    names = (f"{dataset}-{number}.model" for number in itertools.count(1))
-    return next(name for name in names if name not in taken)
+def _output(files: Files, request: Request) -> Path:
+    """With the first name that no stored model has."""
+    taken = {file.name for file in files.all(_KINDS[request.task])}
+    dataset = Dataset(files, request.task, request.dataset)
+    names = (f"{dataset.name}-{number}.model" for number in itertools.count(1))
+    return files.root / "training" / request.task / next(name for name in names if name not in taken)
 
 
 def _train(files: Files, request: Request, dataset: Dataset, progress_file: Path) -> str:
@@ -108,7 +111,7 @@ def _train(files: Files, request: Request, dataset: Dataset, progress_file: Path
     models = {}
     if old or request.task != "roughness":
         models["old"] = load_model(files.path(old)) if old else shipped_model(request.task)
-    output = files.root / "training" / request.task / _free_name(files, kind, dataset.name)
+    output = _output(files, request)
     _command(request.task).run(dataset.folder, output, settings, progress=progress)
     stored = files.adopt(kind, output)
     models["new"] = load_model(files.path(stored))
@@ -170,9 +173,10 @@ class Trainer:
 
     def cancel(self) -> None:
         with self._changing:
-            if self._worker:
+            if self._worker and self._state.request:
                 self._worker.close()
-                self._end({"state": "cancelled"})
+                output = _output(self._files, self._state.request)
+                self._end({"state": "cancelled", "has_checkpoint": Path(f"{output}.checkpoint").exists()})
 
     def state(self) -> State:
         state = self._state

@@ -87,6 +87,7 @@ class TriggerSettings(Settings):
     host: str = Field(
         "127.0.0.1", description="The address to listen on. Any other than loopback needs the rest of these."
     )
+    allow_host: list[str] = Field([], description="For HTTP: another name by which this computer is reached.")
     tls_cert: Path | None = Field(None, description="The station's certificate.")
     tls_key: Path | None = Field(None, description="That certificate's private key.")
     trusted: Path | None = Field(None, description="For OPC UA: a folder with the certificate of each client.")

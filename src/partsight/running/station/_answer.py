@@ -54,6 +54,7 @@ class Status(Reasoned, frozen=True):
     recipes: list[str]
     counts: dict[Said, int]  # since the start, or since they were reset
     last: Answer | None
+    failures: list[Answer]  # the last few that failed or were unknown, newest first
 
 
 def measurements_of(report: Record) -> dict[str, float | None]:

@@ -16,7 +16,7 @@ from partsight.commands.results import RECORD_NAME, Files, Record, Result
 from partsight.commands.table import COMMANDS
 from partsight.core.arrays import Array
 from partsight.core.errors import PartsightError
-from partsight.core.reasons import Language
+from partsight.core.reasons import Language, Reason
 from partsight.core.settings import StationSettings
 from partsight.formats.files import move, sweep, sync_folder, write_new, write_whole
 from partsight.formats.names import serial_name
@@ -46,6 +46,7 @@ class Archive:
         self._room = threading.Semaphore(_MOST_WAITING_PHOTOS)
         self._chores = ThreadPoolExecutor(1)
         self._command = ""
+        self.shortage: Reason | None = None
         self._is_stale = False
         self._summary_due = 0.0
         sweep(output)
@@ -102,7 +103,10 @@ class Archive:
             suffix, photo = encode_lossless(frame)
             files = {f"photo{suffix}": photo} | pictures
             size = sum(map(len, files.values()))
-            if self._keeper.make_room(size):
+            self.shortage = None if self._keeper.make_room(size) else Reason("no-room-for-photos")
+            if self.shortage:
+                _log.info("%r: %s", folder.name, self.shortage)
+            else:
                 write_whole(folder / RECORD_NAME, encode_record(report, files))
                 self._keeper.add(folder, getattr(report, "verdict", "done"), traced.time.timestamp(), size)
                 for name, content in files.items():

@@ -84,13 +84,14 @@ class Eye:
                 self.close()
             raise DeviceError(Reason("camera-frozen"))
 
-    def grab(self, seconds: float) -> Array:
+    def grab(self, seconds: float, *, may_repeat: bool = False) -> Array:
         deadline = time.monotonic() + seconds
         if not self._lock.acquire(timeout=seconds):
             raise DeviceError(Reason("camera-lost"))
         try:
             frame = self._frame(deadline - time.monotonic())
-            self._check_is_new(frame)
+            if not may_repeat:
+                self._check_is_new(frame)
         except DeviceError as error:
             self.fault = error.reason
             raise

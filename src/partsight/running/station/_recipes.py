@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,11 +16,13 @@ from partsight.commands.table import commands_of
 from partsight.core.errors import InputError
 from partsight.core.reasons import Language, Reason
 from partsight.core.settings import Number, Positive, Settings, validated
-from partsight.formats.files import files_in, name_key, printable
+from partsight.formats.files import files_in, name_key, printable, sha256
 from partsight.formats.toml import read_toml
 from partsight.running._ledger import Recipe
 from partsight.running.job import Job
 from partsight.running.recipe import STATION_TABLE, read_recipe
+
+_ON_SURFACES = ("inspect", "check-station")
 
 
 class LineSettings(Settings):
@@ -37,18 +42,37 @@ class LineRecipe:
 
     @classmethod
     def read(cls, path: Path, language: Language) -> LineRecipe:
+        table = read_toml(path).get(STATION_TABLE, {})
+        with _in_recipe(path):  # first, as a key of the job's that is typed under the table would only seem missing
+            line = _line_settings(table)
         job, recorded = read_recipe(path, language)
-        try:
+        with _in_recipe(path):
             if not job.command.from_frame:
                 jobs = [name for name, command in commands_of(PerInput).items() if command.from_frame]
                 raise InputError(Reason("recipe-without-job", jobs=jobs))
-            table = read_toml(path).get(STATION_TABLE, {})
-            known = list(LineSettings.model_fields)
-            if unknown := [key for key in table if key not in known] if isinstance(table, dict) else [STATION_TABLE]:
-                raise InputError(Reason("option-unknown", command=STATION_TABLE, name=unknown[0], options=known))
-            return cls(printable(path.stem), job, recorded, validated(LineSettings, table))
-        except InputError as error:
-            raise InputError(Reason("in-settings-file", path=path, cause=error.reason)) from None
+        name = printable(path.stem)
+        digest = sha256(f"{recorded.digest} {name} {line.model_dump_json(exclude_defaults=True)}".encode())
+        return cls(name, job, recorded.model_copy(update={"digest": digest}), line)
+
+    @property
+    def most_blur_px(self) -> float | None:
+        """A surface's soft shading is no edge to measure blur on, and its model knows how sharp it should be."""
+        return self.line.most_blur_px or (inf if self.job.name in _ON_SURFACES else None)
+
+
+@contextmanager
+def _in_recipe(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(Reason("in-settings-file", path=path, cause=error.reason)) from None
+
+
+def _line_settings(table: Any) -> LineSettings:
+    known = list(LineSettings.model_fields)
+    if unknown := [key for key in table if key not in known] if isinstance(table, dict) else [STATION_TABLE]:
+        raise InputError(Reason("station-table-key", name=unknown[0], options=known))
+    return validated(LineSettings, table)
 
 
 def _is_recipe(path: Path) -> bool:

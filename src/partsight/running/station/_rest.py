@@ -48,7 +48,7 @@ def answers_at_rest(station: Station, rest_seconds: float, stop: Event) -> Itera
     is_judged = False
     while not stop.is_set():
         try:
-            frame = station.eye.grab(_GRAB_SECONDS)
+            frame = station.eye.grab(_GRAB_SECONDS, may_repeat=not station.eye.is_live)  # as a video does at rest
         except PartsightError as error:
             if error.reason.code == "recording-ended":
                 return

@@ -6,6 +6,7 @@ import hashlib
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from datetime import datetime
@@ -38,6 +39,7 @@ LONGEST_SERIAL = 200
 _PAUSE_SECONDS = 5.0  # after which the camera is tried, and the summary written
 _RETRY_SECONDS = 1.0
 _CLOSING_SECONDS = 10.0
+_LISTED_FAILURES = 8
 _log = logging.getLogger(__name__)
 
 
@@ -88,6 +90,7 @@ class Station:
         self._turn = threading.Lock()
         self._counts: dict[Said, int] = dict.fromkeys(get_args(Said), 0)
         self._last: Answer | None = None
+        self._failures = deque[Answer](maxlen=_LISTED_FAILURES)
         self._usual: Sight | None = None
         self._fault: Reason | None = None
         self._triggered_at = time.monotonic()
@@ -142,12 +145,18 @@ class Station:
         return Status(
             ready=not (is_busy or is_blind or self._is_closing.is_set()) and self._analysts.is_ready,
             busy=is_busy,
-            fault=self.eye.fault or self._fault,
+            fault=self.eye.fault or self._fault or self._archive.shortage,
             recipe=self._recipe.name,
             recipes=self._names,
             counts=dict(self._counts),
             last=self._last,
+            failures=list(self._failures),
         )
+
+    def look(self) -> tuple[Array, Sight] | None:
+        """A frame to focus by. A recording, or a camera that a trigger is using, gives the last trigger's."""
+        frame = self.eye.grab(_PAUSE_SECONDS) if self.eye.is_live and not self._turn.locked() else self.frame
+        return None if frame is None else (frame, Sight.of(frame, self.eye.full_scale(frame)))
 
     def reset_counts(self) -> None:
         self._counts = dict.fromkeys(self._counts, 0)
@@ -175,7 +184,7 @@ class Station:
     def _judged(self, frame: Array, serial: str, deadline: float) -> tuple[dict[str, Any], Worker]:
         line = self._recipe.line
         sight = Sight.of(frame, self.eye.full_scale(frame))
-        if fault := sight.fault(self._usual, line.most_blur_px):
+        if fault := sight.fault(self._usual, self._recipe.most_blur_px):
             raise DeviceError(fault)
         late = Reason("deadline-passed", seconds=line.deadline_seconds)
         try:
@@ -257,12 +266,13 @@ class Station:
 
     def _answered(self, serial: str, trigger: str, frame: Array | None, *, skips_empty: bool) -> Answer | None:
         began = self._triggered_at = time.monotonic()
+        serial = serial.rstrip("\0").encode(errors="backslashreplace").decode()  # a PLC pads its strings
         has_turn = (
             len(serial) <= LONGEST_SERIAL and not self._is_closing.is_set() and self._turn.acquire(blocking=False)
         )
         try:
             traced = Traced(
-                serial=printable(serial[:LONGEST_SERIAL]),
+                serial=serial[:LONGEST_SERIAL],
                 time=datetime.now().astimezone(),
                 trigger=trigger,
                 camera=self._camera_name,
@@ -278,6 +288,8 @@ class Station:
             if answer:
                 self._counts[answer.verdict] += 1
                 self._last = answer
+                if answer.verdict in ("fail", "unknown"):
+                    self._failures.appendleft(answer)
         finally:
             if has_turn:
                 self._turn.release()

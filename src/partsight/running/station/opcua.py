@@ -33,6 +33,7 @@ NAMESPACE = "urn:partsight"
 _TICK_SECONDS = 0.05
 _TICKS_A_BEAT = 20
 _MOST_CALLS_AT_ONCE = 8
+_log = logging.getLogger(__name__)
 _TEXT, _FLAG, _COUNT, _NUMBER = (
     ua.VariantType.String,
     ua.VariantType.Boolean,
@@ -97,6 +98,7 @@ class _Doorman:
         """`certificate` is that of the encrypted channel, perhaps with its issuers after it; None on a plain one."""
         is_trusted = any((certificate or b"").startswith(known) for known in self._trusted)
         if self.is_guarded and not (is_trusted and is_user(self._settings, username, password)):
+            _log.info("A client was refused for its %s", "user or password" if is_trusted else "certificate")
             return None
         return User(role=UserRole.User)
 

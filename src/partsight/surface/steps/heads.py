@@ -15,7 +15,7 @@ import numpy as np
 from partsight.core.arrays import Array, Window
 from partsight.models import DinoManifest, Model, as_tables
 from partsight.surface.steps.evidence import NO_EVIDENCE, Evidence
-from partsight.surface.steps.novelty import Look, Novelty, gist, likenesses, sharpness, with_novelty
+from partsight.surface.steps.novelty import Look, Novelty, gist, grain, likenesses, sharpness, with_novelty
 from partsight.surface.steps.planes import gray, mean_brightness, relative
 from partsight.surface.steps.windows import patch_hues, window_features, windows
 
@@ -70,7 +70,7 @@ def seen_windows(photo: Array, model: Model) -> Iterator[SeenWindow]:
         logits = coarse + (fine - coarse) * _FINE_SHARE
         kinds = output[5 * FOLDS :].argmax(axis=0).astype(np.uint8)
         hues = patch_hues(picture, features.shape)
-        look = Look(gist(features, hues), *sharpness(picture))
+        look = Look(gist(features, hues), *sharpness(picture), grain(picture))
         yield SeenWindow(tile, inner, picture.shape[1::-1], logits, fine, kinds, likenesses(features, hues), look)
 
 
@@ -79,6 +79,7 @@ def whole_look(looks: list[Look]) -> Look:
         gist=np.mean([look.gist for look in looks], axis=0),
         sharpness=float(np.mean([look.sharpness for look in looks])),
         least_sharpness=min(look.least_sharpness for look in looks),
+        grain=float(np.mean([look.grain for look in looks])),
     )
 
 

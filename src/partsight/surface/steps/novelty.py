@@ -7,7 +7,7 @@ marks. Models store these numbers, so any change to them raises a manifest's `fe
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -30,6 +30,8 @@ _FARTHEST_EVER = 0.6  # photos of one surface are under 0.4 from the nearest, an
 _BLOCK_PX = 128
 _LOCAL_BLUR_SPREADS = 3.0
 _LOCAL_BLUR_RANGE = (0.2, 0.45)
+_GRAIN_SIGMAS_PX = (1, 2, 4)
+_LEAST_GRAIN_MARGIN = 0.05
 _BLUR = 0.3  # the loss of `sharpness` to a blur of about a pixel
 
 
@@ -63,6 +65,12 @@ def sharpness(picture: Array) -> tuple[float, float]:
     return float(np.log(fine.mean() / coarse.mean())), float(np.log(fine / coarse).min())
 
 
+def grain(picture: Array) -> float:
+    """Like `sharpness`, an octave coarser. Noise fills the finest detail of a defocused photo, but not this."""
+    fine, middle, coarse = (cv2.GaussianBlur(gray(picture), (0, 0), sigma_px) for sigma_px in _GRAIN_SIGMAS_PX)
+    return float(np.log((cv2.absdiff(fine, middle).mean() + 1e-6) / (cv2.absdiff(middle, coarse).mean() + 1e-6)))
+
+
 @dataclass(frozen=True)
 class Look:
     """Of a whole photo."""
@@ -70,6 +78,7 @@ class Look:
     gist: Array
     sharpness: float
     least_sharpness: float
+    grain: float
 
 
 @dataclass(frozen=True)
@@ -83,6 +92,7 @@ class Novelty:
     usual: Array  # the log distance of the strangest patch, which few good photos exceed
     spread: Array  # and how much that varies between good photos
     farthest: Array  # that a photo's gist may be from the nearest good one
+    grains: Array = field(default_factory=lambda: np.zeros(0))  # models from before 0.5.0 have none
 
     def without(self, fold: int) -> Novelty:
         """As if the parts in this fold had never been seen."""
@@ -96,6 +106,7 @@ class Novelty:
             sharpnesses=self.sharpnesses[photos],
             least_sharpnesses=self.least_sharpnesses[photos],
             photo_folds=self.photo_folds[photos],
+            grains=self.grains[photos[: len(self.grains)]],
         )
 
     def distances(self, patches: Array) -> Array:
@@ -114,9 +125,14 @@ class Novelty:
     def is_blurred(self, look: Look) -> bool:
         return bool(look.sharpness < self.sharpnesses.min() - _BLUR)
 
+    def _has_lost_grain(self, look: Look) -> bool:
+        if not len(self.grains):
+            return False
+        return bool(look.grain < self.grains.min() - max(_LEAST_GRAIN_MARGIN, self.grains.std() / 2))
+
     def is_partly_blurred(self, look: Look) -> bool:
         margin = np.clip(_LOCAL_BLUR_SPREADS * self.least_sharpnesses.std(), *_LOCAL_BLUR_RANGE)
-        return bool(look.least_sharpness < self.least_sharpnesses.min() - margin)
+        return bool(look.least_sharpness < self.least_sharpnesses.min() - margin) or self._has_lost_grain(look)
 
     def knows(self, look: Look) -> bool:
         return self.distance(look) <= float(self.farthest) and not self.is_blurred(look)
@@ -138,6 +154,7 @@ def learn_novelty(
         usual=np.zeros(()),
         spread=np.ones(()),
         farthest=np.zeros(()),
+        grains=np.array([look.grain for look in looks]),
     )
     others = {fold: novelty.without(fold) for fold in set(folds)}
     worst = [others[fold].distances(some).max(initial=-9) for some, fold in zip(patches, folds, strict=True)]

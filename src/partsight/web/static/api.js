@@ -1,5 +1,6 @@
 // The server. A refusal becomes an Error whose message is its cause.
 
+import { remembered } from "./dom.js";
 import { _, language } from "./language.js";
 
 /**
@@ -15,6 +16,7 @@ import { _, language } from "./language.js";
  * @property {string} id
  * @property {string} command
  * @property {string} name
+ * @property {string} title The user's own name for it.
  * @property {number} time
  * @property {string} input
  * @property {Record<string, any>} options
@@ -30,8 +32,13 @@ import { _, language } from "./language.js";
  * @typedef {{id: string, links: Record<string, string>, [key: string]: any}} Report
  */
 
+const MOST_SAMPLES = 50;
+
 /** The workspace has no such file or result. */
 export class MissingError extends Error {}
+
+/** The server is away, busy or has lost a worker, so the same request may work later. */
+export class PassingError extends Error {}
 
 /**
  * With this header, the server words its reasons for the page.
@@ -59,12 +66,15 @@ export async function ask(method, path, body, signal) {
     response = await fetch(`/api/${path}`, { method, signal, ...encoded(body) });
   } catch {
     signal?.throwIfAborted();
-    throw new Error(_("partsight does not answer, or the file is too large or cannot be read. Is it still running?"));
+    throw new PassingError(
+      _("partsight does not answer, or the file is too large or cannot be read. Is it still running?"),
+    );
   }
   const isJson = response.headers.get("Content-Type")?.startsWith("application/json");
   if (!response.ok) {
     const cause = isJson ? (await response.json()).detail : response.statusText;
-    throw response.status === 404 ? new MissingError(cause) : new Error(cause);
+    if (response.status === 404) throw new MissingError(cause);
+    throw response.status === 429 || response.status >= 500 ? new PassingError(cause) : new Error(cause);
   }
   return isJson && response.status !== 204 ? response.json() : response.arrayBuffer();
 }
@@ -120,6 +130,21 @@ export async function entryOf(id, signal) {
     throw error;
   }
 }
+
+/**
+ * @param {string} name
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<{file: StoredFile, options: Record<string, any>}>}
+ */
+export async function sampleNamed(name, signal) {
+  const sample = await post(`samples/${name}`, undefined, signal);
+  const samples = new Set([sample.file.id, ...remembered.get("samples", [])]);
+  remembered.set("samples", [...samples].slice(0, MOST_SAMPLES));
+  return sample;
+}
+
+/** @type {(id: string | undefined) => boolean} */
+export const isSample = (id) => remembered.get("samples", []).includes(id);
 
 /** @param {Report[]} reports */
 export async function areAllKept(reports) {

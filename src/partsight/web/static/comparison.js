@@ -2,11 +2,12 @@
 
 import { button, h, svg, table } from "./dom.js";
 import { _, number } from "./language.js";
-import { downloads, notes, SIGNS, shortened, verdictOf } from "./parts.js";
+import { downloads, notes, shortened, verdictOf } from "./parts.js";
+import { SIGNS } from "./verdicts.js";
 
 /** @typedef {import("./api.js").Report} Report */
 /** @typedef {Record<string, any>} Compared A part or a hole, as in result.json. */
-/** @typedef {{kind: string, verdict: string, hole: number | null, at_px: number[], radius_px: number}} Flag */
+/** @typedef {{kind: string, verdict: string, hole: number | null, check: number | null, at_px: number[], radius_px: number}} Flag */
 
 /**
  * How the tables show a place on the photo.
@@ -23,7 +24,7 @@ const MOST_LABELS = 40;
 const millimetres = (value, isSigned = false) => number(value, 3, isSigned);
 
 /** @param {Flag} flag */
-function flagName({ kind, hole, verdict }) {
+function flagName({ kind, hole, check, verdict }) {
   /** @type {Record<string, string>} */
   const names = {
     edge: hole ? _("Hole {0}", hole) : _("Outer edge"),
@@ -31,6 +32,7 @@ function flagName({ kind, hole, verdict }) {
     extra: hole ? _("Extra hole {0}", hole) : _("Extra hole"),
     unseen: hole ? _("Unseen edge of hole {0}", hole) : _("Unseen edge"),
     mark: _("Unexplained mark"),
+    check: _("Check {0}", check),
   };
   return `${SIGNS[verdict]} ${names[kind] ?? kind}`;
 }
@@ -84,13 +86,39 @@ function holeTable(part, toleranceMm, pointer) {
 }
 
 /**
+ * A plan's checks: those that fail, then those that are unknown, then the rest.
+ * @param {Compared} part
+ * @param {Pointer} pointer
+ */
+function checkTable(part, pointer) {
+  /** @type {Compared[]} */
+  const checks = part.checks;
+  /** @param {Compared} check */
+  const row = (check) => {
+    const name = `${SIGNS[check.verdict]} ${check.number} ${check.name}`;
+    const flag = part.flags.find((/** @type {Flag} */ flag) => flag.check === check.number);
+    const look = { class: `is-${check.verdict}`, title: check.reason };
+    const unit = check.unit === "deg" ? "°" : "";
+    const [least, most] = [check.limits[0], check.limits[1] + check.bonus].map((limit) => millimetres(limit) + unit);
+    return [
+      flag ? button(name, () => pointer.lookAt(flag.at_px, flag.radius_px), look) : h("span", look, name),
+      check.value === null ? "–" : `${millimetres(check.value)}${unit} ±\u00a0${millimetres(check.uncertainty)}`,
+      check.limits[0] > 0 ? `${least} …\u00a0${most}` : `≤\u00a0${most}`,
+    ];
+  };
+  const worstFirst = ["fail", "unknown", "pass"].flatMap((verdict) => checks.filter((one) => one.verdict === verdict));
+  const drawn = (/** @type {Compared[]} */ shown) => table([_("Check"), _("Measured"), _("Limits")], shown.map(row));
+  return shortened(worstFirst, drawn, (check) => check.verdict !== "pass");
+}
+
+/**
  * @param {Compared} part
  * @param {Pointer} pointer
  */
 function flagButtons(part, pointer) {
   /** @type {Flag[]} */
   const flags = part.flags ?? [];
-  const withoutRow = flags.filter((flag) => flag.kind !== "edge" || !flag.hole);
+  const withoutRow = flags.filter((flag) => flag.kind !== "check" && (flag.kind !== "edge" || !flag.hole));
   const buttons = withoutRow.map((flag) => {
     const look = () => pointer.lookAt(flag.at_px, flag.radius_px);
     return button(flagName(flag), look, { class: `is-${flag.verdict}` });
@@ -113,17 +141,20 @@ export function comparisonPanel(report, pointer) {
       [_("Most metal"), deviation(part.most)],
       [_("Least metal"), deviation(part.least)],
     ]),
-    holeTable(part, report.settings.tolerance_mm, pointer),
+    report.plan ? checkTable(part, pointer) : holeTable(part, report.settings.tolerance_mm, pointer),
   ];
+  const placing = report.plan?.datums.length
+    ? _("In mm, from the datums {0}.", report.plan.datums.join(", "))
+    : _("After a best fit of all edges, in which those that are far off count less.");
   return [
     verdictOf(report),
     notes(report.warnings),
-    downloads(report, ["report.html"]),
+    downloads(report, ["first-article.html", "report.html"]),
     shortened(
       report.parts,
       (shown) => shown.map(section),
       (part) => part.verdict !== "pass",
     ),
-    h("p", { class: "hint" }, _("After a best fit of all edges, in which those that are far off count less.")),
+    h("p", { class: "hint" }, placing),
   ];
 }

@@ -13,7 +13,7 @@ import { _ } from "./language.js";
  * One piece of text or artwork. Changes name it by its key, as its place in the list can move while they wait.
  * @typedef {object} Item
  * @property {number} key
- * @property {string} font A stored file's id, "" for the shipped one, or UNLISTED.
+ * @property {string} font A stored file's id, a shipped font's name, "" for the default, or UNLISTED.
  * @property {Options} stored As the project has it.
  * @property {Options} drawn Its shapes and sizes on the maps, or its `problem`.
  */
@@ -85,6 +85,7 @@ function layoutChange({ name, value }, { drawn }) {
 /** @param {Typed} typed */
 function setupChange({ name, value }) {
   const given = String(value).trim();
+  if (name === "crown_mm") return { crown_mm: given || 0, surface: "outer" };
   return { [name]: name === "tilt_deg" ? given || USUAL_TILT_DEG : given, surface: "inner" };
 }
 
@@ -504,5 +505,5 @@ export function surfacesOf({ items }) {
  * @param {string} name
  */
 function projectFile(project, name) {
-  return new File([JSON.stringify(project, null, 1)], `${name}.json`);
+  return new File([JSON.stringify(project, null, 1)], `${name.replace(/[/\\]/g, "-")}.json`);
 }

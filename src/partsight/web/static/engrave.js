@@ -1,13 +1,14 @@
 // Placing text and artwork on a part, and making the laser's program. `#draw` shows the state, and holds none itself.
 
-import { command, get, post, upload } from "./api.js";
+import { command, get, sampleNamed, upload } from "./api.js";
 import { button, chooseFiles, fill, h, isTyping, table } from "./dom.js";
 import { Engraving, surfacesOf, usualProfile } from "./engrave-state.js";
 import { Form, UNLISTED } from "./form.js";
 import { oncePerFrame } from "./gestures.js";
-import { _, capitalised, dateAndTime, LABELS, number } from "./language.js";
+import { _, asTyped, capitalised, dateAndTime, LABELS, number } from "./language.js";
 import { Maps, SURFACES, surfaceName } from "./maps.js";
 import { announceAddress, downloads, Notices, notes, PHOTOS, page, releaseNote, welcome } from "./parts.js";
+import { askForRing } from "./ring-size.js";
 import { Scene } from "./scene.js";
 
 /** @typedef {import("./api.js").Entry} Entry */
@@ -82,6 +83,8 @@ export class EngravePage {
   #panel = h("div", { class: "panel" }, this.#list, this.#properties, this.#making, this.#notes, this.#programs);
   /** @type {Record<string, unknown>} What each costly part of the page was last drawn from. */
   #drawn = {};
+  /** @type {Record<string, string>} */
+  #ringSizes = {};
 
   constructor() {
     const pickFile = () => chooseFiles(".dxf,.json", false, (/** @type {File[]} */ [file]) => this.#openFile(file));
@@ -90,7 +93,12 @@ export class EngravePage {
       title: _("Open a DXF or a project"),
     });
     const sourceField = h("label", {}, h("span", {}, _("Part or project")), this.#sources);
-    const side = [h("div", { class: "with-button" }, sourceField, opening), this.#partField, this.#tools];
+    const side = [
+      h("div", { class: "with-button" }, sourceField, opening),
+      button(_("A ring by its size…"), () => this.#askForRing()),
+      this.#partField,
+      this.#tools,
+    ];
     const saving = button(_("Save the project"), () => this.#save());
     const bar = h("div", { class: "bar" }, this.#heading, h("span", { class: "gap" }), this.#undoing, saving);
     const stage = [bar, this.#maps.viewer.element, this.#scene.element, this.#welcome, this.notices.element];
@@ -135,7 +143,7 @@ export class EngravePage {
     return h(
       "div",
       { class: "pair" },
-      form.fields("engrave", ["power", "feed", "height", "tilt_deg"]),
+      form.fields("engrave", ["power", "feed", "height", "tilt_deg", "crown_mm"]),
       h("div", { class: "wide" }, form.field("engrave", "centre_on")),
       form.field("engrave", "machine", { unlisted: _("As in the project"), outlivesFile: true }),
     );
@@ -147,7 +155,7 @@ export class EngravePage {
     const more = h(
       "div",
       { class: "pair" },
-      form.fields("engrave", ["margin_mm", "gap_mm", "hatch_angle_deg", "overlap"]),
+      form.fields("engrave", ["margin_mm", "gap_mm", "hatch_angle_deg", "passes", "cross_hatch", "overlap"]),
       h("p", { class: "hint wide" }, keys),
     );
     return h(
@@ -180,7 +188,7 @@ export class EngravePage {
   }
 
   /**
-   * @param {string} source The id of an outline's result, a DXF or a project.
+   * @param {string} source The id of an outline's result, a DXF or a project. A ring by its size has none.
    * @param {Record<string, unknown>} [options]
    */
   async start(source, options) {
@@ -206,7 +214,8 @@ export class EngravePage {
     const solids = outlines.filter((entry) => entry.options.height && "length_mm" in entry.figures);
     /** @param {Entry} source One photo may have been traced at several scales and heights. */
     const option = ({ id, name, time, figures, options }) => {
-      const size = figures && `${number(figures.length_mm, 1)} × ${options.height} mm`;
+      const size =
+        figures && `${number(figures.length_mm, 1)} × ${asTyped(Number(String(options.height).replace(",", ".")))} mm`;
       return h("option", { value: id }, [name, size, dateAndTime(time)].filter(Boolean).join(" · "));
     };
     fill(
@@ -216,6 +225,13 @@ export class EngravePage {
       h("optgroup", { label: _("Traced parts") }, solids.map(option)),
     );
     this.#draw();
+  }
+
+  #askForRing() {
+    askForRing(this.notices, this.#ringSizes, (sizes) => {
+      this.#ringSizes = sizes;
+      this.start("", sizes);
+    });
   }
 
   #chooseSource() {
@@ -240,7 +256,7 @@ export class EngravePage {
 
   #sample() {
     return this.notices.during(_("Making the sample…"), async () => {
-      const { file, options } = await post("samples/ring");
+      const { file, options } = await sampleNamed("ring");
       const traced = await command("outline", { file: file.id, ...options });
       const { draft, opening } = this.#engraving.state;
       // The user may have opened a part of their own meanwhile.
@@ -337,7 +353,12 @@ export class EngravePage {
     );
     this.#adding.set({ surface: state.surface, ...wording });
     this.#rewording.disabled = !chosen?.stored.is_text;
-    const holding = { height: part.height_mm, centre_on: part.centre_on, tilt_deg: tilts.inner };
+    const holding = {
+      height: part.height_mm,
+      centre_on: part.centre_on,
+      tilt_deg: tilts.inner,
+      crown_mm: part.crowns_mm[0],
+    };
     this.#drawFields(this.#laser, null, { power, feed, ...holding, machine: profileOf(draft) });
   }
 
@@ -400,7 +421,8 @@ export class EngravePage {
       this.#programs,
       isPartial &&
         h("p", { class: "note" }, _("Other surfaces have artwork too. Make the toolpath to get their programs.")),
-      h("p", { class: "note" }, _("Run frame.nc first: it traces the artwork's frame with the laser off.")),
+      programs.some((report) => "frame.nc" in report.links) &&
+        h("p", { class: "note" }, _("Run frame.nc first: it traces the artwork's frame with the laser off.")),
       programs.map((report) => this.#program(report)),
     );
     this.#programs.scrollIntoView({ block: "nearest" });
@@ -413,13 +435,14 @@ export class EngravePage {
       h("h3", {}, SURFACES[report.surface]),
       releaseNote(report),
       downloads(report, ["toolpath.nc", "frame.nc"]),
-      table(null, [
-        [_("Burns"), names.join(", ")],
-        [LABELS.power, String(report.settings.power)],
-        [LABELS.feed, String(report.settings.feed)],
-        [_("Line to burn"), `${number(report.burned_mm, 1)} mm`],
-        [_("Burning time"), `${number(report.burning_seconds, 0)} s`],
-      ]),
+      "toolpath.nc" in report.links &&
+        table(null, [
+          [_("Burns"), names.join(", ")],
+          [LABELS.power, asTyped(report.settings.power)],
+          [LABELS.feed, asTyped(report.settings.feed)],
+          [_("Line to burn"), `${number(report.burned_mm, 1)} mm`],
+          [_("Burning time"), `${number(report.burning_seconds, 0)} s`],
+        ]),
       h("p", { class: "hint" }, capitalised(report.setup)),
       notes(report.warnings),
     ];

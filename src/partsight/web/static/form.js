@@ -3,7 +3,7 @@
 
 import { ask, get, upload } from "./api.js";
 import { button, chooseFiles, fill, h } from "./dom.js";
-import { _, dateAndTime, FORMS, significant } from "./language.js";
+import { _, asTyped, dateAndTime, FORMS, significant } from "./language.js";
 import { PHOTOS } from "./parts.js";
 
 /** @typedef {import("./api.js").StoredFile} StoredFile */
@@ -35,6 +35,7 @@ const SUFFIXES = {
   intrinsics: ".txt",
   machine: ".toml",
   "part-mask": PHOTOS,
+  plan: ".toml",
 };
 const FILE_ID = /^[0-9a-f]{16}$/;
 
@@ -44,6 +45,9 @@ function limitsOf({ least, most }) {
     .filter(Boolean)
     .join("; ");
 }
+
+/** @param {Field} field */
+const blankOf = ({ blank }) => (Number(blank) ? asTyped(Number(blank)) : blank);
 
 /** A list that shows any value that it is given, so that none turns into another in silence. */
 class Options {
@@ -181,7 +185,7 @@ export class Form {
       case "file":
         return this.#file(name, field);
       case "number":
-        return this.#text(name, { inputmode: "decimal", placeholder: field.blank, title: limitsOf(field) });
+        return this.#text(name, { inputmode: "decimal", placeholder: blankOf(field), title: limitsOf(field) });
       default:
         return this.#text(name, { placeholder: field.blank, ...field.attributes });
     }
@@ -327,7 +331,8 @@ export class Form {
   set(values) {
     for (const [name, input] of Object.entries(this.inputs)) {
       const options = this.#options[name];
-      const text = String(values[name] ?? options?.first ?? "");
+      const value = values[name] ?? options?.first ?? "";
+      const text = typeof value === "number" && !options ? asTyped(value) : String(value);
       if (options) {
         options.show(text);
       } else if (input.type === "checkbox") {

@@ -3,9 +3,10 @@
 import { ask, get } from "./api.js";
 import { button, fill, h } from "./dom.js";
 import { Form } from "./form.js";
-import { _, dateAndTime } from "./language.js";
+import { _, dateAndTime, number, significant } from "./language.js";
 import { SURFACES } from "./maps.js";
-import { Notices, VERDICTS } from "./parts.js";
+import { Notices } from "./parts.js";
+import { VERDICTS } from "./verdicts.js";
 
 /** @typedef {import("./api.js").Entry} Entry */
 
@@ -17,6 +18,8 @@ export const HOMES = {
   engrave: "engrave",
   clean: "scan",
   segment: "scan",
+  deviate: "scan",
+  profile: "surface",
   inspect: "surface",
   train: "teach",
 };
@@ -27,9 +30,21 @@ const NAMES = {
   engrave: _("Engraving"),
   clean: _("Cleaning"),
   segment: _("Classes"),
+  deviate: _("Against CAD"),
+  profile: _("Stylus trace"),
   inspect: _("Surface"),
   train: _("Training"),
 };
+
+/**
+ * It tells apart the results of one file.
+ * @param {Entry["figures"]} figures
+ */
+function mainFigure({ ra_um: ra, length_mm: length, most_deviation_mm: most, least_deviation_mm: least }) {
+  if (ra != null) return `Ra ${significant(ra)} µm`;
+  if (most != null) return `${number(most > -least ? most : least, 3, true)} mm`;
+  return length != null && `${number(length, 2)} mm`;
+}
 
 export class HistoryPage {
   notices = new Notices();
@@ -44,7 +59,8 @@ export class HistoryPage {
   constructor() {
     const filters = [
       this.#form.add("command", { kind: "choice", label: _("Show"), choices: { "": _("Everything"), ...NAMES } }),
-      this.#form.add("search", { kind: "text", label: _("File name") }),
+      this.#form.add("verdict", { kind: "choice", label: _("Verdict"), choices: { "": _("Any"), ...VERDICTS } }),
+      this.#form.add("search", { kind: "text", label: _("Search") }),
     ];
     const content = [h("div", { class: "row" }, filters), this.#cards, this.#none, this.#more, this.notices.element];
     this.element = h("section", { class: "page history", id: "page-history", hidden: true }, content);
@@ -90,22 +106,35 @@ export class HistoryPage {
   }
 
   /** @param {Entry} entry */
+  async #rename(entry) {
+    const title = prompt(_("Your own name for this result"), entry.title)?.trim();
+    if (title === undefined) return;
+    await this.notices.during("", async () => {
+      await ask("PUT", `results/${entry.id}/title`, { title });
+      entry.title = title;
+      this.#draw();
+    });
+  }
+
+  /** @param {Entry} entry */
   #card(entry) {
     const { id, command, name, verdict } = entry;
     const picture = entry.has_thumbnail
       ? h("img", { src: `/api/results/${id}/thumbnail`, alt: "", loading: "lazy" })
       : h("span", { class: "blank" });
-    const kind = [NAMES[command] ?? command, SURFACES[entry.options.surface]].filter(Boolean);
+    const kind = [NAMES[command] ?? command, SURFACES[entry.options.surface]];
     const words = [
+      entry.title && h("b", {}, entry.title),
       h("b", {}, name),
       entry.artwork.length > 0 && h("b", {}, entry.artwork.join(", ")),
-      h("span", {}, kind.join(" · ")),
+      h("span", {}, [...kind, mainFigure(entry.figures)].filter(Boolean).join(" · ")),
       h("span", { class: "hint" }, dateAndTime(entry.time)),
     ];
     const badge = verdict && h("span", { class: `badge ${verdict}` }, VERDICTS[verdict]);
     const href = command in HOMES ? `#${HOMES[command]}/${id}` : `/api/results/${id}`;
     const link = h("a", { href }, picture, badge, h("span", { class: "stack" }, words));
     const removing = button("✕", () => this.#remove(entry), { "aria-label": _("Delete the result of {0}", name) });
-    return h("li", { "data-id": id }, link, removing);
+    const renaming = button("✎", () => this.#rename(entry), { "aria-label": _("Name the result of {0}", name) });
+    return h("li", { "data-id": id }, link, h("span", { class: "tools" }, renaming, removing));
   }
 }

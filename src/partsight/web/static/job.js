@@ -1,7 +1,7 @@
 // What the Outline, Scan and Surface pages share: one input, a form, and a result that follows them.
 // Every event changes the state, and `#draw` alone puts it on the screen.
 
-import { areAllKept, get, post, upload } from "./api.js";
+import { areAllKept, get, isSample, sampleNamed, upload } from "./api.js";
 import { fill, h, remembered } from "./dom.js";
 import { Form } from "./form.js";
 import { _ } from "./language.js";
@@ -37,8 +37,6 @@ import { announceAddress, dropButton, Notices, notes, page, sampleButtons, welco
  * @property {(Findings & {request: string}) | null} result With the file and the settings that it answers.
  * @property {string} remark
  */
-
-const MOST_SAMPLES = 50;
 
 /** @type {(values: Settings, keeps: (name: string, value: any) => boolean) => Settings} */
 const filtered = (values, keeps) =>
@@ -133,9 +131,10 @@ export class JobPage {
   /**
    * The fields that play no part, given the others. They are disabled, and show their defaults.
    * @param {Settings} _settings
+   * @param {StoredFile | null} _file
    * @returns {string[]}
    */
-  unused(_settings) {
+  unused(_settings, _file) {
     return [];
   }
 
@@ -156,6 +155,11 @@ export class JobPage {
    * @param {StoredFile | null} _file
    */
   arrange(_settings, _file) {}
+
+  /** @param {StoredFile} _file */
+  isPhoto(_file) {
+    return Boolean(this.viewer);
+  }
 
   /** @param {Record<string, any>} parts */
   build({ title, about, choose, accept, samples, fields, stage }) {
@@ -187,8 +191,8 @@ export class JobPage {
   }
 
   /** @param {Settings} settings */
-  #used(settings) {
-    const unused = this.unused(settings);
+  #used(settings, file = /** @type {StoredFile | null} */ (this.#state.file)) {
+    const unused = this.unused(settings, file);
     const used = Object.entries(settings).filter(([name]) => !unused.includes(name));
     return Object.fromEntries(used.map(([name, value]) => [name, trimmed(value)]));
   }
@@ -215,11 +219,11 @@ export class JobPage {
   #draw() {
     const { file, result, remark } = this.#state;
     const settings = this.settings;
-    const unused = this.unused(settings);
+    const unused = this.unused(settings, file);
     this.form.set(filtered(settings, (name) => !unused.includes(name)));
     for (const [name, input] of Object.entries(this.form.inputs)) input.disabled = unused.includes(name);
     this.arrange(settings, file);
-    if (file && file !== this.#drawn.file) this.viewer?.showPhoto(file.id, file.photo);
+    if (file?.photo && file !== this.#drawn.file) this.viewer?.showPhoto(file.id, file.photo);
     if (file !== this.#drawn.file || result !== this.#drawn.result) {
       fill(this.#content, file && h("h2", {}, file.name), this.present(result, file));
     }
@@ -248,10 +252,10 @@ export class JobPage {
    */
   #edit(edits) {
     const { preferences, overrides, origin, opening } = this.#state;
-    const isSample = origin === "sample";
+    const isOfSample = origin === "sample";
     this.#update({
-      preferences: { ...preferences, ...(isSample ? {} : overrides), ...edits },
-      overrides: isSample ? filtered(overrides, (name) => !(name in edits)) : {},
+      preferences: { ...preferences, ...(isOfSample ? {} : overrides), ...edits },
+      overrides: isOfSample ? filtered(overrides, (name) => !(name in edits)) : {},
       opening: opening && { ...opening, ...edits },
       remark: "",
     });
@@ -271,23 +275,20 @@ export class JobPage {
     if (!this.#state.opening && this.#request !== this.#lastRequest) this.run();
   }
 
-  /**
-   * Works on the file with the settings that are shown. Any earlier run is given up.
-   * @param {Settings} [more] Options that have no field.
-   */
-  async run(more = {}) {
+  /** Works on the file with the settings that are shown. Any earlier run is given up. */
+  async run() {
     const { file } = this.#state;
     if (!file) return;
     const signal = this.#giveUpRun();
     const request = this.#request;
-    const settings = { ...this.#used(this.settings), ...more };
+    const settings = this.#used(this.settings);
     this.#lastRequest = request;
     const work = async () => {
       const findings = await this.compute(file, settings, signal);
       signal.throwIfAborted();
       this.#update({ result: { ...findings, request } });
     };
-    await this.notices.during(this.activity, work, file.name);
+    await this.notices.during(this.activity, work, file.name, () => this.run());
   }
 
   #giveUpRun() {
@@ -322,16 +323,17 @@ export class JobPage {
   /**
    * @param {"sample" | "result"} origin
    * @param {Settings} options
+   * @param {StoredFile} file
    * @returns {Partial<State>}
    */
-  #overridden(origin, options) {
+  #overridden(origin, options, file) {
     const given = { ...this.#defaults };
     for (const [name, usual] of Object.entries(this.#defaults)) {
       const text = String(options[name] || usual);
       given[name] = typeof usual === "boolean" ? text === "true" : text;
     }
     const preferred = { ...this.#defaults, ...this.#state.preferences };
-    const overrides = filtered(this.#used(given), (name, value) => value !== trimmed(preferred[name]));
+    const overrides = filtered(this.#used(given, file), (name, value) => value !== trimmed(preferred[name]));
     const others = Object.entries(filtered(options, (name) => !(name in this.#defaults)));
     const listed = others.map(([name, value]) => `${name} = ${value}`).join(", ");
     const remark = listed && _("This result was also given options that the form does not have: {0}", listed);
@@ -347,7 +349,7 @@ export class JobPage {
     const edits = filtered(this.#state.opening ?? {}, isLasting);
     const { preferences, overrides } = this.#state;
     this.#update({ preferences: filtered(preferences, isLasting), overrides: filtered(overrides, isLasting) });
-    const settings = origin ? this.#overridden(origin, options) : this.#withoutOverrides();
+    const settings = origin ? this.#overridden(origin, options, file) : this.#withoutOverrides();
     this.#giveUpRun();
     this.#update({ ...settings, file: { ...file, photo }, result: null, opening: null });
     if (findings) {
@@ -369,12 +371,15 @@ export class JobPage {
     this.#update({ opening: {}, isRefused: false });
     const work = async () => {
       const opened = await fetched(signal);
-      const [photo] = await Promise.all([this.viewer && get(`photos/${opened.file.id}`, signal), this.form.refresh()]);
+      const [photo] = await Promise.all([
+        this.isPhoto(opened.file) && get(`photos/${opened.file.id}`, signal),
+        this.form.refresh(),
+      ]);
       signal.throwIfAborted();
       this.#take(opened, photo);
       this.#commit();
     };
-    const isTaken = await this.notices.during(activity, work, subject);
+    const isTaken = await this.notices.during(activity, work, subject, () => this.#load(activity, fetched, subject));
     // The verdict on the screen must not pass for that of a file that was refused.
     if (!isTaken && !signal.aborted) this.#update({ opening: null, isRefused: true });
   }
@@ -392,9 +397,7 @@ export class JobPage {
   /** @param {string} name */
   sample(name) {
     return this.#load(_("Making the sample…"), async (signal) => {
-      const { file, options } = await post(`samples/${name}`, undefined, signal);
-      const samples = new Set([file.id, ...remembered.get("samples", [])]);
-      remembered.set("samples", [...samples].slice(0, MOST_SAMPLES));
+      const { file, options } = await sampleNamed(name, signal);
       return { file, options, origin: "sample" };
     });
   }
@@ -415,7 +418,7 @@ export class JobPage {
     }
     await this.#load(_("Opening…"), async (signal) => ({
       file: { id: entry.input, name: entry.name },
-      origin: remembered.get("samples", []).includes(entry.input) ? "sample" : "result",
+      origin: isSample(entry.input) ? "sample" : "result",
       ...(await this.recall(entry, signal)),
     }));
   }

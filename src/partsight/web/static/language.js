@@ -1,8 +1,8 @@
 // gettext for the page. `make catalogues` collects the calls to _ and ngettext. The server words its own reasons.
 
-import { remembered } from "./dom.js";
+import { h, remembered } from "./dom.js";
 
-export const LANGUAGES = { en: "English", it: "Italiano" };
+const LANGUAGES = { en: "English", it: "Italiano" };
 const preferred = navigator.languages.map((tag) => tag.slice(0, 2)).find((code) => code in LANGUAGES);
 /** @type {string} */
 export const language = remembered.get("language", preferred ?? "en");
@@ -38,13 +38,31 @@ export function number(value, digits, isSigned = false) {
   return value.toLocaleString(language, {
     minimumFractionDigits: digits,
     maximumFractionDigits: digits,
-    signDisplay: isSigned ? "exceptZero" : "auto",
+    signDisplay: isSigned ? "exceptZero" : "negative",
     useGrouping: !digits && Math.abs(value) >= 1e4, // a point between thousands would be misread as a decimal one
   });
 }
 
 /** @param {number} value */
 export const significant = (value) => value.toLocaleString(language, { maximumSignificantDigits: 3 });
+
+/**
+ * A number for a field, with all its digits.
+ * @param {number} value
+ */
+export const asTyped = (value) => value.toLocaleString(language, { maximumFractionDigits: 20, useGrouping: false });
+
+export function languageList() {
+  const options = Object.entries(LANGUAGES).map(([value, text]) =>
+    h("option", { value, selected: value === language }, text),
+  );
+  const onchange = () => {
+    remembered.set("language", list.value);
+    location.reload();
+  };
+  const list = h("select", { "aria-label": _("Language"), onchange }, options);
+  return list;
+}
 
 /** @param {number} [seconds] Since 1970. */
 export function dateAndTime(seconds = 0) {

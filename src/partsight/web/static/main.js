@@ -1,10 +1,10 @@
 // The pages, and which of them the address names: #PAGE, or #PAGE/RESULT.
 
 import { entryOf } from "./api.js";
-import { fill, h, remembered } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { EngravePage } from "./engrave.js";
 import { HistoryPage, HOMES } from "./history.js";
-import { _, LANGUAGES, language } from "./language.js";
+import { _, language, languageList } from "./language.js";
 import { OutlinePage } from "./outline.js";
 import { ADDRESS_EVENT, navigation } from "./parts.js";
 import { ScanPage } from "./scan.js";
@@ -97,18 +97,6 @@ navigation.go = async (name) => {
   return pages[name];
 };
 
-function languageList() {
-  const options = Object.entries(LANGUAGES).map(([value, text]) =>
-    h("option", { value, selected: value === language }, text),
-  );
-  const onchange = () => {
-    remembered.set("language", list.value);
-    location.reload();
-  };
-  const list = h("select", { "aria-label": _("Language"), onchange }, options);
-  return list;
-}
-
 /**
  * A file that misses its target must not make the browser leave the page for it.
  * @param {DragEvent} event
@@ -118,7 +106,11 @@ function takeFiles(event) {
   event.preventDefault();
   document.body.classList.toggle("dropping", event.type === "dragover");
   const files = [...event.dataTransfer.files];
-  if (event.type === "drop" && files.length) pages[current].drop?.(files);
+  if (event.type !== "drop" || !files.length) return;
+  const dialog = document.querySelector("dialog[open]");
+  const chooser = dialog?.querySelector("input[type=file]:enabled");
+  if (chooser instanceof HTMLInputElement) chooser.files = event.dataTransfer.files;
+  if (!dialog) pages[current].drop?.(files);
 }
 
 const logo = h("h1", {}, h("img", { src: "/static/logo.svg", alt: "" }), "partsight");

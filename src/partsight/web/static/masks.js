@@ -170,8 +170,9 @@ export class MaskEditor {
     }
     if (tool === "polygon" && corners.length > 0) {
       return [
-        svg("polyline", { class: "rule", points: [...corners, at].join(" ") }),
+        svg("polyline", { class: "rule polygon", points: [...corners, at].join(" ") }),
         svg("circle", { class: "handle", cx: corners[0][0], cy: corners[0][1], r: 5 }),
+        svg("text", { x: this.viewer.middle[0], y: 18 }, _("To close it, click the first corner or press Enter.")),
       ];
     }
     if (tool === "magic" && this.#trail.length > 0) {

@@ -3,7 +3,8 @@
 import { button, h } from "./dom.js";
 import { _, number, significant } from "./language.js";
 import { GOOD } from "./lesson.js";
-import { handOver, VERDICTS } from "./parts.js";
+import { handOver, notes } from "./parts.js";
+import { VERDICTS } from "./verdicts.js";
 
 /**
  * @typedef {"old" | "new"} Side
@@ -21,6 +22,8 @@ import { handOver, VERDICTS } from "./parts.js";
  * @property {string[]} [warnings]
  * @property {{photo: string, measured_um: number, estimated_um: number}[]} [furthest_off]
  */
+
+const MOST_NAMED = 3;
 
 /** For each task: where its models are kept and used, and how their answers read. */
 export const MODELS = {
@@ -67,6 +70,42 @@ function modelButtons({ task, model }) {
 }
 
 /**
+ * The two ways to be wrong. A good photo that is `unknown` is stopped too.
+ * @param {Report} report
+ * @param {Side} side
+ */
+function errorsOf({ cases }, side) {
+  const good = cases.filter((photo) => photo.truth === GOOD);
+  const defective = cases.filter((photo) => photo.truth !== GOOD);
+  const missed = defective.filter((photo) => photo[side].value === "pass");
+  const stopped = good.filter((photo) => photo[side].value !== "pass");
+  return { good, defective, missed, stopped };
+}
+
+/**
+ * @param {Report} report
+ * @param {Side} side
+ */
+function errorLines(report, side) {
+  const { good, defective, missed, stopped } = errorsOf(report, side);
+  return [
+    h("p", {}, _("Defective photos that pass: {0} of {1}", missed.length, defective.length)),
+    h("p", {}, _("Good photos that are stopped: {0} of {1}", stopped.length, good.length)),
+  ];
+}
+
+/** @param {Report} report */
+function whatToAdd(report) {
+  const { defective, missed, stopped } = errorsOf(report, "new");
+  const names = (/** @type {Case[]} */ photos) => photos.slice(0, MOST_NAMED).map((photo) => photo.name);
+  return [
+    !defective.length && _("Add defective photos. Without them, nobody knows what this model misses."),
+    missed.length > 0 && _("Add more defects like those in {0}, and paint them.", names(missed).join(", ")),
+    stopped.length > 0 && _("Add more good photos like {0}.", names(stopped).join(", ")),
+  ].filter((text) => text !== false);
+}
+
+/**
  * @param {Report} report
  * @param {Side} side
  */
@@ -78,6 +117,7 @@ function summary(report, side) {
     { class: "stack" },
     h("p", {}, side === "old" ? oldTitle : _("New: {0}", report.model.name)),
     h("p", { class: "figure" }, score == null ? "–" : MODELS[report.task].mean(score)),
+    report.task === "defects" && errorLines(report, side),
     side === "new" && modelButtons(report),
   );
 }
@@ -108,6 +148,7 @@ export function comparison(report) {
     h("h2", {}, _("On photos that the new model did not learn from: {0}", report.cases.length)),
     h("p", { class: "hint" }, `${score}. ${legend}`),
     pair((side) => summary(report, side)),
+    report.task === "defects" && notes(whatToAdd(report)),
     report.cases.map((photo) => [h("p", {}, caseTitle(photo)), pair((side) => answerView(report, photo[side]))]),
   ];
 }

@@ -1,11 +1,11 @@
 // A photo to its outline, its solid, and its deviations from a drawing.
 
-import { ask, command, entryOf, fileOf, get, health, pictureOf } from "./api.js";
+import { ask, command, entryOf, fileOf, get, health, pictureOf, post } from "./api.js";
 import { askForCalibration } from "./calibrating.js";
 import { Chooser } from "./choosing.js";
 import { comparisonPanel, flagMarks } from "./comparison.js";
 import { Dimensions, length, numberedHoles, sizeOf } from "./dimensions.js";
-import { button, h, swatch, table } from "./dom.js";
+import { button, fill, h, swatch, table } from "./dom.js";
 import { JobPage } from "./job.js";
 import { _, capitalised, number } from "./language.js";
 import { COLOURS, downloads, handOver, notes, PHOTOS, shortened, tabbedStage } from "./parts.js";
@@ -89,6 +89,11 @@ export class OutlinePage extends JobPage {
   );
   /** @type {HTMLElement} */
   #comparing;
+  #planning = button(_("Make a plan from its dimensions"), () => this.#startPlan());
+  #planLink = h("a", { class: "button", download: "" }, _("Download the plan, to edit its limits"));
+  #planNotes = h("div", { class: "remarks" });
+  /** @type {Map<string, string[]>} For each plan that was made here, what its drawing left open. */
+  #notesOnPlans = new Map();
   /** @type {Map<string, string>} For each calibration that was made here, how well it fits. */
   #fits = new Map();
 
@@ -128,14 +133,19 @@ export class OutlinePage extends JobPage {
         h("h3", {}, _("Compare with a drawing")),
         form.field("compare", "drawing"),
         this.#comparing,
+        this.#planning,
+        form.field("compare", "plan"),
+        this.#planLink,
+        this.#planNotes,
       ],
       stage: this.#stage.elements,
     });
   }
 
   /** @type {JobPage["unused"]} */
-  unused({ calibration, drawing, height, px_per_mm: scale, sheet, box }) {
-    const names = drawing ? [...ONLY_FOR_TRACING] : ["tolerance_mm", "drawing_unit", "layer"];
+  unused({ calibration, drawing, plan, height, px_per_mm: scale, sheet, box }) {
+    const names = drawing || plan ? [...ONLY_FOR_TRACING] : [];
+    if (plan || !drawing) names.push("tolerance_mm", "drawing_unit", "layer");
     if (calibration || sheet) names.push("px_per_mm");
     if (sheet) names.push("calibration");
     if (box) names.push("pick");
@@ -144,10 +154,30 @@ export class OutlinePage extends JobPage {
     return names;
   }
 
+  /** @type {JobPage["implied"]} A plan names its own drawing, and must not be laid on another. */
+  implied(field) {
+    return { plan: { drawing: "" }, drawing: { plan: "" } }[field] ?? {};
+  }
+
+  #startPlan() {
+    const { drawing, drawing_unit, layer } = this.settings;
+    return this.notices.during(_("Reading the dimensions…"), async () => {
+      const plan = await post(`plans/${drawing}`, { drawing_unit, layer: layer ? [layer] : null });
+      this.#notesOnPlans.set(plan.id, plan.notes);
+      await this.form.refresh();
+      if (drawing === this.settings.drawing) this.change({ plan: plan.id });
+    });
+  }
+
   /** @type {JobPage["arrange"]} */
-  arrange({ calibration, drawing, pick, box }, file) {
-    this.#chooser.offer(Boolean(file) && !drawing, Boolean(pick || box) && !drawing);
-    this.#comparing.hidden = !drawing;
+  arrange({ calibration, drawing, plan, pick, box }, file) {
+    const isTracing = !(drawing || plan);
+    this.#chooser.offer(Boolean(file) && isTracing, Boolean(pick || box) && isTracing);
+    this.#comparing.hidden = !drawing || Boolean(plan);
+    this.#planning.hidden = this.#comparing.hidden;
+    this.#planLink.hidden = !plan;
+    this.#planLink.href = `/api/files/plan/${plan}`;
+    fill(this.#planNotes, notes(this.#notesOnPlans.get(plan) ?? []));
     this.form.inputs.calibration.title = this.#fits.get(calibration) ?? "";
   }
 
@@ -159,20 +189,21 @@ export class OutlinePage extends JobPage {
 
   /** @param {File[]} files */
   async drop(files) {
-    const isDrawing = files.length === 1 && files[0].name.toLowerCase().endsWith(".dxf");
-    await (isDrawing ? this.form.addFile("drawing", files[0]) : super.drop(files));
+    const suffix = files[0].name.toLowerCase().split(".").at(-1) ?? "";
+    const field = files.length === 1 && { dxf: "drawing", toml: "plan" }[suffix];
+    await (field ? this.form.addFile(field, files[0]) : super.drop(files));
   }
 
   /** @type {JobPage["compute"]} */
   async compute(file, settings, signal) {
-    const { drawing, tolerance_mm, drawing_unit, layer, step, ...others } = settings;
+    const { drawing, plan, tolerance_mm, drawing_unit, layer, step, ...others } = settings;
     const shared = { ...others, file: file.id };
     const tracing = { ...shared, height: solidHeight(others.height), step };
     const outline = await command("outline", tracing, signal);
-    if (!drawing) return findingsOf(outline, null, signal);
+    if (!(drawing || plan)) return findingsOf(outline, null, signal);
     let comparison;
     try {
-      comparison = await command("compare", { ...shared, drawing, tolerance_mm, drawing_unit, layer }, signal);
+      comparison = await command("compare", { ...shared, drawing, plan, tolerance_mm, drawing_unit, layer }, signal);
     } catch (error) {
       signal.throwIfAborted();
       const refusal = /** @type {Error} */ (error).message;

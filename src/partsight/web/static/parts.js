@@ -1,15 +1,12 @@
 // Pieces that several pages show.
 
-import { health } from "./api.js";
+import { health, PassingError } from "./api.js";
 import { button, Choice, chooseFiles, fill, h } from "./dom.js";
 import { _, capitalised, number } from "./language.js";
+import { VERDICTS } from "./verdicts.js";
 
 export const PHOTOS = ".png,.jpg,.jpeg,.tif,.tiff,.bmp,.webp,.heic,.heif,.hif,.avif";
 export const COLOURS = { blue: "#2ea8f5", orange: "#ffa630", pink: "#f070d0", green: "#00be8c" };
-/** @type {Record<string, string>} */
-export const SIGNS = { pass: "✓", fail: "✕", unknown: "?" };
-/** @type {Record<string, string>} */
-export const VERDICTS = { pass: `✓ ${_("PASS")}`, fail: `✕ ${_("FAIL")}`, unknown: `? ${_("UNKNOWN")}` };
 export const ADDRESS_EVENT = "partsight-address";
 const MOST_LISTED = 30;
 
@@ -22,14 +19,20 @@ export class Notices {
   #busy = h("div", { class: "busy", role: "status" });
   element = h("div", { class: "notices" }, this.#problem, this.#busy);
 
-  /** @param {string} text */
-  complain(text) {
+  /**
+   * @param {string} text
+   * @param {() => unknown} [again]
+   */
+  complain(text, again) {
     const dismiss = () => {
       this.complain("");
       this.ondismiss();
     };
     const dismissing = button("✕", dismiss, { "aria-label": _("Dismiss") });
-    fill(this.#problem, text && [h("p", {}, capitalised(text)), dismissing]);
+    fill(
+      this.#problem,
+      text && [h("p", {}, capitalised(text)), again && button(_("Try again"), () => again()), dismissing],
+    );
   }
 
   #showActivity() {
@@ -42,8 +45,9 @@ export class Notices {
    * @param {string} activity
    * @param {() => unknown} work
    * @param {string} [subject] What a complaint is about.
+   * @param {() => unknown} [again] Offered if the cause may pass.
    */
-  async during(activity, work, subject) {
+  async during(activity, work, subject, again) {
     this.complain("");
     this.#activities.push(activity);
     this.#showActivity();
@@ -53,7 +57,8 @@ export class Notices {
     } catch (error) {
       const { name, message } = /** @type {Error} */ (error);
       const prefix = subject && !message.startsWith(subject) ? `${subject}: ` : "";
-      if (name !== "AbortError") this.complain(prefix + capitalised(message));
+      if (name !== "AbortError")
+        this.complain(prefix + capitalised(message), error instanceof PassingError ? again : undefined);
       return false;
     } finally {
       this.#activities.splice(this.#activities.indexOf(activity), 1);
@@ -167,7 +172,8 @@ export function tabbedStage(views, labels, overlayLabel, redraw) {
  * @param {any} panel
  */
 export function page(name, side, stage, panel) {
-  const columns = [h("div", { class: "side" }, side), h("div", { class: "stage" }, stage), panel];
+  const heading = h("h2", { class: "unseen" }, _("Settings"));
+  const columns = [h("div", { class: "side" }, heading, side), h("div", { class: "stage" }, stage), panel];
   return h("section", { class: "page", id: `page-${name}`, hidden: true }, columns);
 }
 

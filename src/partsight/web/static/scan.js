@@ -3,15 +3,16 @@
 import { command, get } from "./api.js";
 import { button, Choice, fill, h, swatch, table } from "./dom.js";
 import { JobPage } from "./job.js";
-import { _, FORMS, number } from "./language.js";
-import { COLOURS, downloads, notes } from "./parts.js";
+import { _, asTyped, FORMS, number } from "./language.js";
+import { COLOURS, downloads, notes, verdictOf } from "./parts.js";
 import { Scene } from "./scene.js";
 
 /** @typedef {import("./api.js").Report} Report */
 
 /** @type {Record<string, number>} */
 const DRAWN = { before: 0, marked: 1, after: 2 };
-const JOBS = { clean: _("Remove artefacts"), segment: _("Find classes") };
+const JOBS = { clean: _("Remove artefacts"), segment: _("Find classes"), deviate: _("Compare with CAD") };
+const FOR_CAD = ["cad", "tolerance_mm", "scan_unit", "cad_unit", "accuracy_mm", "fixture_mm"];
 const SCORES = 101;
 
 /**
@@ -19,7 +20,8 @@ const SCORES = 101;
  * @param {AbortSignal} signal
  */
 async function findingsOf(report, signal) {
-  const cloud = await get(`results/${report.id}/cloud`, signal);
+  const hasPoints = report.command !== "deviate" || "deviations.ply" in report.links;
+  const cloud = hasPoints ? await get(`results/${report.id}/cloud`, signal) : null;
   const colours = report.command === "segment" ? await get(`results/${report.id}/colours`, signal) : null;
   return { reports: [report], address: report.id, cloud, colours };
 }
@@ -36,6 +38,22 @@ function classTable(report, colours) {
   return table([_("Class"), _("Points"), "%"], rows);
 }
 
+/** @param {Report} report */
+function deviationPanel(report) {
+  const lengths = [
+    [_("Most metal"), number(report.most_mm, 3, true)],
+    [_("Least metal"), number(report.least_mm, 3, true)],
+    ["RMS", number(report.rms_mm, 3)],
+    [_("Scanner's noise"), number(report.noise_mm, 3)],
+  ].map(([name, length]) => [name, `${length} mm`]);
+  const limits = [-1, 0, 1].map((share) => h("span", {}, number(share * report.settings.tolerance_mm, 3, true)));
+  const measured = [
+    table(null, [...lengths, [_("Surface seen"), `${number(report.seen_percent, 0)} %`]]),
+    h("div", { class: "colour-scale" }, limits),
+  ];
+  return [verdictOf(report), report.most_mm !== null && measured];
+}
+
 export class ScanPage extends JobPage {
   #scene = new Scene(_("Point cloud"));
   #tabs = new Choice(
@@ -47,39 +65,59 @@ export class ScanPage extends JobPage {
   );
   #drawnFile = "";
   #listedJob = "clean";
+  /** @type {Record<string, HTMLElement>} */
+  #groups;
 
   constructor() {
     super("scan", _("Working on the scan…"));
     const form = this.form;
     this.#tabs.choose("marked");
+    const job = form.add("job", { kind: "choice", label: _("Job"), choices: JOBS });
+    this.#groups = {
+      model: form.field("clean", "model", {
+        storedAs: () => String(FORMS[this.#listedJob].model.storedAs),
+        choices: { "": _("Shipped") },
+      }),
+      threshold: form.field("clean", "threshold"),
+      cad: h("div", { class: "pair" }, form.fields("deviate", FOR_CAD)),
+    };
     this.build({
       title: _("Drop a 3D scan"),
       about: _(
-        "PLY, PCD, NumPy or a depth image, straight from the scanner. You get the same file without its artefacts, or each point's class.",
+        "PLY, PCD, NumPy or a depth image, straight from the scanner. You get the same file without its artefacts, each point's class, or its deviations from CAD.",
       ),
       choose: _("Choose a scan"),
       accept: ".ply,.pcd,.e57,.xyz,.xyzn,.xyzrgb,.asc,.pts,.csv,.npy,.png,.tif,.tiff",
       samples: { parts: _("Parts on a table") },
-      fields: [
-        form.add("job", { kind: "choice", label: _("Job"), choices: JOBS }),
-        form.field("clean", "model", {
-          storedAs: () => String(FORMS[this.#listedJob].model.storedAs),
-          choices: { "": _("Shipped") },
-        }),
-        form.field("clean", "intrinsics"),
-      ],
+      fields: [job, Object.values(this.#groups), form.field("clean", "intrinsics")],
       stage: [h("div", { class: "bar" }, this.#tabs.elements), this.#scene.element],
     });
   }
 
-  /** @type {JobPage["implied"]} Each job has models of its own. */
+  /** @type {JobPage["implied"]} Each job has models of its own, and each model its own scores. */
   implied(field) {
-    return field === "job" ? { model: "" } : {};
+    return { job: { model: "", threshold: "" }, model: { threshold: "" } }[field] ?? {};
+  }
+
+  /** @type {JobPage["unused"]} */
+  unused({ job }) {
+    if (job === "deviate") return ["model", "threshold"];
+    return job === "clean" ? FOR_CAD : [...FOR_CAD, "threshold"];
+  }
+
+  /** @param {File[]} files */
+  async drop(files) {
+    if (files.length > 1 || !/\.(stl|3mf|step|stp)$/i.test(files[0].name)) return super.drop(files);
+    this.change({ job: "deviate", model: "", threshold: "" });
+    await this.form.addFile("cad", files[0]);
   }
 
   /** @type {JobPage["arrange"]} */
-  arrange({ job }) {
-    if (job === this.#listedJob) return;
+  arrange(settings, file) {
+    const { job } = settings;
+    const unused = this.unused(settings, file);
+    for (const [name, group] of Object.entries(this.#groups)) group.hidden = unused.includes(name);
+    if (job === this.#listedJob || job === "deviate") return;
     this.#listedJob = job;
     this.form.refresh().catch((error) => this.notices.complain(error.message));
   }
@@ -91,25 +129,26 @@ export class ScanPage extends JobPage {
 
   /** @type {JobPage["recall"]} */
   async recall(entry, signal) {
-    const { threshold: _onTheSlider, ...options } = entry.options;
     const findings = await findingsOf(await get(`results/${entry.id}`, signal), signal);
-    return { findings, options: { ...options, job: entry.command } };
+    return { findings, options: { ...entry.options, job: entry.command } };
   }
 
   /** @type {JobPage["present"]} */
   present(findings, file) {
     const scene = this.#scene;
-    scene.element.hidden = !findings;
-    for (const tab of this.#tabs.elements) tab.hidden = !findings || Boolean(findings.colours);
+    scene.element.hidden = !findings?.cloud;
+    for (const tab of this.#tabs.elements) tab.hidden = findings?.reports[0].command !== "clean";
     if (!findings || !file) return null;
     const { reports, cloud, colours } = findings;
     const [report] = reports;
     const { bearing, height, magnified, shift } = scene;
-    scene.showPoints(new Uint8Array(cloud, 4 * SCORES));
-    if (this.#drawnFile === file.id) Object.assign(scene, { bearing, height, magnified, shift });
-    this.#drawnFile = file.id;
+    if (cloud) scene.showPoints(new Uint8Array(cloud, 4 * SCORES));
+    const drawn = `${file.id} ${report.cad}`; // a comparison is drawn in its model's frame
+    if (this.#drawnFile === drawn) Object.assign(scene, { bearing, height, magnified, shift });
+    this.#drawnFile = drawn;
     const main = Object.keys(report.links).filter((name) => /^(cleaned|labelled)/.test(name));
     const files = h("div", { class: "stack" }, h("h3", {}, _("Download")), downloads(report, main));
+    if (report.command === "deviate") return [deviationPanel(report), notes(report.warnings ?? []), files];
     const counts = new Uint32Array(cloud, 0, SCORES);
     const figures = colours ? classTable(report, colours) : this.#cleaning(report, counts, files);
     return [figures, notes(report.warnings), files];
@@ -127,7 +166,7 @@ export class ScanPage extends JobPage {
     const detail = h("p");
     const readout = h("span");
     const slider = h("input", { type: "range", min: 1, max: 99, value: made, oninput: () => draw() });
-    const remake = () => this.run({ threshold: slider.value / 100 });
+    const remake = () => this.change({ threshold: asTyped(slider.value / 100) });
     const remaking = button(_("Make the files at this threshold"), remake, { class: "primary" });
     const draw = () => {
       const threshold = Number(slider.value);

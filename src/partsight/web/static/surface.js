@@ -5,6 +5,8 @@ import { button, h, svg, swatch, table } from "./dom.js";
 import { JobPage } from "./job.js";
 import { _, capitalised, ngettext, number, significant } from "./language.js";
 import { COLOURS, downloads, handOver, notes, PHOTOS, shortened, tabbedStage, verdictOf } from "./parts.js";
+import { isTrace, TRACES, tracePanel } from "./stylus.js";
+import { SIGNS } from "./verdicts.js";
 import { pathThrough, stroke, Viewer } from "./viewer.js";
 
 /** @typedef {import("./api.js").Report} Report */
@@ -13,6 +15,8 @@ import { pathThrough, stroke, Viewer } from "./viewer.js";
 
 const MOST_LABELS = 30;
 const CHART_PX = 288;
+const FOR_PHOTOS = ["defect_model", "roughness_model", "px_per_mm", "background_percent", "part_mask"];
+const FOR_TRACES = ["rz_max_um", "rt_max_um", "cutoff_mm", "standard"];
 /** @type {Record<string, string>} */
 const KINDS = {
   burn: _("burn"),
@@ -72,6 +76,9 @@ function intervalChart({ ra_um, low_um, high_um }, { ra_min_um, ra_max_um }) {
  * @returns {Promise<Findings>}
  */
 async function findingsOf(report, signal) {
+  if (report.command === "profile") {
+    return { reports: [report], address: report.id, plot: await pictureOf(report, "profile.png", signal) };
+  }
   /** @param {string} name */
   const area = async (name) => {
     const mark = await get(`results/${report.id}/marks/${name}`, signal);
@@ -110,6 +117,7 @@ function paintMarks({ leftOut, marked }, context, pixel) {
 export class SurfacePage extends JobPage {
   viewer = new Viewer(_("Photo"));
   #map = new Viewer(_("Map of Ra"));
+  #forTraces = h("div", { class: "pair" }, this.form.fields("profile", FOR_TRACES));
   #stage = tabbedStage(
     { photo: this.viewer, map: this.#map },
     { photo: _("Photo"), map: _("Map of Ra") },
@@ -121,12 +129,12 @@ export class SurfacePage extends JobPage {
     super("surface", _("Inspecting…"));
     const form = this.form;
     this.build({
-      title: _("Drop a photo of a surface"),
+      title: _("Drop a photo of a surface, or a stylus trace"),
       about: _(
         "You get a verdict, the defects and the roughness Ra. For your own parts, first show partsight some of them on the Teach page.",
       ),
-      choose: _("Choose a photo"),
-      accept: PHOTOS,
+      choose: _("Choose a photo or a trace"),
+      accept: `${PHOTOS},${TRACES}`,
       samples: { sound: _("Sound"), marked: _("With defects"), "too-rough": _("Too rough") },
       fields: [
         form.fields("inspect", ["defect_model", "roughness_model"]),
@@ -136,6 +144,7 @@ export class SurfacePage extends JobPage {
           form.fields("inspect", ["ra_min_um", "ra_max_um", "px_per_mm", "background_percent"]),
         ),
         form.field("inspect", "part_mask"),
+        this.#forTraces,
       ],
       stage: this.#stage.elements,
     });
@@ -146,8 +155,25 @@ export class SurfacePage extends JobPage {
     return field === "roughness_model" && value && !preferences.defect_model ? { defect_model: "none" } : {};
   }
 
+  /** @type {JobPage["isPhoto"]} */
+  isPhoto(file) {
+    return !isTrace(file);
+  }
+
+  /** @type {JobPage["unused"]} */
+  unused(_settings, file) {
+    return isTrace(file) ? FOR_PHOTOS : FOR_TRACES;
+  }
+
+  /** @type {JobPage["arrange"]} */
+  arrange(_settings, file) {
+    this.#forTraces.hidden = !isTrace(file);
+    this.#stage.elements[0].hidden = isTrace(file);
+  }
+
   /** @type {JobPage["compute"]} */
   async compute(file, { defect_model: detector, ...options }, signal) {
+    if (isTrace(file)) return findingsOf(await command("profile", { ...options, file: file.id }, signal), signal);
     if (detector === "none" && !options.roughness_model) {
       throw new Error(_("Choose a defect model or a roughness model."));
     }
@@ -163,8 +189,11 @@ export class SurfacePage extends JobPage {
 
   /** @type {JobPage["present"]} */
   present(findings, file) {
-    this.#showOnStage(findings);
+    this.#showOnStage(isTrace(file) ? null : findings);
+    if (findings?.plot) this.viewer.showImage(findings.plot);
+    else if (isTrace(file)) this.viewer.showBlank([1, 1]);
     if (!findings) return null;
+    if (isTrace(file)) return tracePanel(findings.reports[0]);
     const { reports, defects, leftOut } = findings;
     const [report] = reports;
     const striped = swatch(`repeating-linear-gradient(135deg, ${COLOURS.pink} 0 2px, #444 2px 5px)`);
@@ -173,6 +202,7 @@ export class SurfacePage extends JobPage {
       handOver("teach", (page) => page.adopt("roughness", file, null, { scale: this.settings.px_per_mm }));
     return [
       verdictOf(report),
+      this.#modelTable(report),
       h("h3", {}, _("Roughness")),
       this.#roughness(report),
       defects.length > 0 && this.#defectTable(defects, report.unit),
@@ -198,6 +228,20 @@ export class SurfacePage extends JobPage {
     viewer.redraw();
     if (findings?.map) this.#map.showImage(findings.map);
     tabs.offer({ map: findings?.map });
+  }
+
+  /**
+   * What each model made of it, so that the user knows which one to teach.
+   * @param {Report} report
+   */
+  #modelTable({ verdict, tests }) {
+    const rows = Object.entries({ defects: "defect_model", roughness: "roughness_model" })
+      .filter(([test]) => tests[test])
+      .map(([test, field]) => [
+        `${SIGNS[tests[test].verdict]} ${this.form.labels[field]}`,
+        this.form.worded(field, this.settings[field]),
+      ]);
+    return verdict !== "pass" && table(null, rows);
   }
 
   /** @param {Report} report */

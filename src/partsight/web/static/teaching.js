@@ -3,7 +3,7 @@
 // Each photo has a lesson of its own, so a late answer or a keystroke can only reach the photo that it is for,
 // and turning to another photo, task or dataset loses nothing.
 
-import { ask, command, get, post } from "./api.js";
+import { ask, command, get, isSample, post } from "./api.js";
 import { remembered } from "./dom.js";
 import { _ } from "./language.js";
 import { datasetAddress, Lesson } from "./lesson.js";
@@ -53,6 +53,8 @@ export class Teaching {
   #notices;
   #changed;
   #listings = 0;
+  /** @type {Map<string, string>} For each dataset, the kind of defect that was last saved. The next starts with it. */
+  #lastKinds = new Map();
   /** @type {Promise<unknown>} */
   #lastWrite = Promise.resolve();
 
@@ -74,6 +76,11 @@ export class Teaching {
   /** This dataset's lessons that still need saving. */
   get pending() {
     return this.lessonsHere.filter((lesson) => !lesson.saving && (lesson.isWaiting || lesson.isEdited));
+  }
+
+  /** How many of those nothing has been said of. */
+  get waitingCount() {
+    return this.pending.filter((lesson) => !lesson.isEdited && !lesson.saved).length;
   }
 
   get hasUnsavedWork() {
@@ -266,7 +273,10 @@ export class Teaching {
   edit(change) {
     const lesson = this.open;
     if (!lesson) return;
+    const wasDefective = lesson.isDefective;
     change(lesson);
+    const kind = lesson.task === "defects" && !wasDefective && this.#lastKinds.get(lesson.dataset);
+    if (kind && lesson.isDefective && !lesson.value("label")) lesson.typed = { ...lesson.typed, label: kind };
     lesson.isEdited = true;
     this.#changed();
     this.#count(lesson);
@@ -310,6 +320,12 @@ export class Teaching {
     this.turnTo(this.task);
   }
 
+  /** @param {Task} task */
+  #leaveFor(task) {
+    this.#leaveSample();
+    this.turnTo(task);
+  }
+
   /** @param {File[]} files */
   addFiles(files) {
     this.applyTypedName();
@@ -322,8 +338,8 @@ export class Teaching {
    * @param {Partial<Lesson>} photo One that another page has stored.
    */
   adopt(task, photo) {
-    this.#leaveSample();
-    if (task !== this.task) this.turnTo(task);
+    if (isSample(photo.file?.id)) this.turnTo(task, _("samples"), true);
+    else if (task !== this.task || this.isTryingSample) this.#leaveFor(task);
     return this.#bring([photo]);
   }
 
@@ -376,6 +392,7 @@ export class Teaching {
    * @param {() => Promise<void>} write
    */
   #write(lesson, write) {
+    if (lesson.task === "defects" && lesson.isDefective) this.#lastKinds.set(lesson.dataset, lesson.value("label"));
     const proposed = Promise.all(lesson.mask.proposals);
     proposed.catch(() => {}); // it is awaited below, perhaps much later
     const work = async () => {

@@ -17,6 +17,7 @@ import { notes } from "./parts.js";
  * @property {number} [done] The share of that activity.
  * @property {string} [result]
  * @property {string} [problem]
+ * @property {boolean} [has_checkpoint]
  */
 
 const POLL_MS = 700;
@@ -75,6 +76,12 @@ export class Training {
   async start() {
     const state = this.#state;
     if (!state.saveEdited()) return;
+    const question = ngettext(
+      "{0} photo is not saved yet. Train without it?",
+      "{0} photos are not saved yet. Train without them?",
+      state.waitingCount,
+    );
+    if (state.waitingCount > 0 && !confirm(question)) return;
     const { old, minutes, px_per_mm: scale } = this.options;
     const { task, dataset } = state;
     const request = { task, dataset, old, minutes: minutes.trim(), px_per_mm: scale.trim() };
@@ -195,8 +202,9 @@ export class TrainingPanel {
       return `${run.request?.dataset}: ${activity} · ${number(minutes, 1)} min`;
     }
     if (!this.#isPossible) return _("This needs partsight's extra “train”.");
-    if (run.state === "cancelled") return _("Cancelled. Training again goes on from its last checkpoint.");
-    const waiting = this.#state.pending.filter((lesson) => !lesson.isEdited && !lesson.saved).length;
+    if (run.has_checkpoint) return _("Cancelled. Training again goes on from its last checkpoint.");
+    if (run.state === "cancelled") return _("Cancelled.");
+    const waiting = this.#state.waitingCount;
     if (waiting > 0) return ngettext("{0} photo is not saved yet.", "{0} photos are not saved yet.", waiting);
     if (this.#training.report && this.#state.tab !== "models") {
       return _("{0} is ready. History has its results.", this.#training.report.model.name);

@@ -1,0 +1,8 @@
+// Each verdict has its sign and its word, so that none depends on its colour.
+
+import { _ } from "./language.js";
+
+/** @type {Record<string, string>} */
+export const SIGNS = { pass: "✓", fail: "✕", unknown: "?" };
+/** @type {Record<string, string>} */
+export const VERDICTS = { pass: `✓ ${_("PASS")}`, fail: `✕ ${_("FAIL")}`, unknown: `? ${_("UNKNOWN")}` };
