@@ -7,7 +7,7 @@ import sys
 import lxml.html
 import numpy as np
 import pytest
-from helpers import disc, photograph, save
+from helpers import disc, photograph, save, unix_only
 from hypothesis import given
 from hypothesis import strategies as st
 from machine_helpers import part_dxf
@@ -29,6 +29,7 @@ def rows(page):
         return list(csv.DictReader(file))
 
 
+@unix_only
 def test_summary_has_the_measurements_and_failures_first_and_names_stay_text(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sources = traces(tmp_path, ["=1+1.txt", "<script>è.txt", "bad.txt"])

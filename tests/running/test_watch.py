@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import threading
 import time
+from pathlib import Path
 
 import lxml.html
 import numpy as np
@@ -32,7 +33,7 @@ def once(recipe, **options):
 
 def recipes(recipe):
     with (recipe.with_name("out") / "summary.csv").open(encoding="utf-8-sig") as file:
-        return {row["input"].rpartition("/")[2]: row["recipe"] for row in csv.DictReader(file)}
+        return {Path(row["input"]).name: row["recipe"] for row in csv.DictReader(file)}
 
 
 def counts_by_section(recipe):
@@ -42,7 +43,7 @@ def counts_by_section(recipe):
 
 def summary(recipe):
     with (recipe.with_name("out") / "summary.csv").open(encoding="utf-8-sig") as file:
-        return [(row["input"].rpartition("/")[2], row["status"]) for row in csv.DictReader(file)]
+        return [(Path(row["input"]).name, row["status"]) for row in csv.DictReader(file)]
 
 
 def test_each_file_gets_one_result_across_kills_and_stays_where_it_is(tmp_path, recipe):
@@ -68,7 +69,8 @@ def test_each_file_gets_one_result_across_kills_and_stays_where_it_is(tmp_path, 
     with started(*command, stdout=subprocess.DEVNULL) as process:
         until(lambda: len(list(out.glob("[0-9]*"))) == 10)
         process.terminate()
-        assert process.wait(30) == 0
+        assert process.wait(30) == 0 or os.name != "posix"  # where it is a kill
+    assert once(recipe) == [] or os.name != "posix"
     assert sorted(summary(recipe)) == sorted((path.name, "done") for path in sources)
     assert {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in (tmp_path / "in").iterdir()} == before
     shutil.rmtree(out / "0")

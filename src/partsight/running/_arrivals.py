@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
 import time
@@ -22,8 +23,22 @@ _RETRY_SECONDS = 30
 _LONGEST_RETRY_SECONDS = 600
 _EMPTY_SECONDS = 30  # a camera may make the file before the exposure
 _OPEN_SECONDS = 120  # after which a file that stays open is reported
-_SHARE_READ = 1
+_SHARE_READ, _SHARE_ALL = 1, 7
 _SHARING_VIOLATION = 32
+
+
+def _changed_ns(path: Path, status: os.stat_result) -> int:
+    """On Windows `stat` has the time of creation in its place, which stays when a file is overwritten."""
+    if sys.platform == "win32":
+        import _winapi
+        from ctypes import c_int64, c_void_p, sizeof, windll
+
+        basic = (c_int64 * 5)()  # FILE_BASIC_INFO: four times, of which this is the last, and the attributes
+        handle = _winapi.CreateFile(str(path), 0, _SHARE_ALL, 0, _winapi.OPEN_EXISTING, 0, 0)
+        windll.kernel32.GetFileInformationByHandleEx(c_void_p(handle), 0, basic, sizeof(basic))
+        _winapi.CloseHandle(handle)
+        return int(basic[3]) * 100
+    return status.st_ctime_ns
 
 
 class _Stamp(NamedTuple):
@@ -35,9 +50,9 @@ class _Stamp(NamedTuple):
     def of(cls, path: Path) -> _Stamp:
         try:
             status = path.stat()
+            return cls(status.st_size, status.st_mtime_ns, _changed_ns(path, status))
         except OSError:  # reading it will name the cause
             return cls(-1)
-        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
     def __str__(self) -> str:
         return " ".join(map(str, self))

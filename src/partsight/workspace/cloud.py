@@ -60,8 +60,10 @@ def _deviations(path: Path, tolerance_mm: float) -> bytes:
     file = read_scan(path)
     deviations_mm = file.fields()["scalar_deviation"]
     is_part = file.scan.valid & ~np.isnan(deviations_mm)
-    colours = deviation_colours(deviations_mm[is_part], tolerance_mm)
-    return _packed(file.scan.points[is_part], colours, np.zeros(len(colours), np.uint8))
+    places = file.scan.points[is_part]
+    shades = _shades(places.mean(axis=0) - places)
+    colours = deviation_colours(deviations_mm[is_part], tolerance_mm) * shades[:, None]
+    return _packed(places, colours, np.zeros(len(places), np.uint8))
 
 
 def packed(files: Files, key: str) -> bytes:

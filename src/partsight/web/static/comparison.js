@@ -149,12 +149,12 @@ export function comparisonPanel(report, pointer) {
   return [
     verdictOf(report),
     notes(report.warnings),
-    downloads(report, ["first-article.html", "report.html"]),
     shortened(
       report.parts,
       (shown) => shown.map(section),
       (part) => part.verdict !== "pass",
     ),
     h("p", { class: "hint" }, placing),
+    downloads(report, ["first-article.html", "report.html"]),
   ];
 }

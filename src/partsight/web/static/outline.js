@@ -89,8 +89,8 @@ export class OutlinePage extends JobPage {
   );
   /** @type {HTMLElement} */
   #comparing;
-  #planning = button(_("Make a plan from its dimensions"), () => this.#startPlan());
-  #planLink = h("a", { class: "button", download: "" }, _("Download the plan, to edit its limits"));
+  #planning = button(_("Make a plan from it"), () => this.#startPlan());
+  #planLink = h("a", { class: "button", download: "" }, _("Download it, to edit its limits"));
   #planNotes = h("div", { class: "remarks" });
   /** @type {Map<string, string[]>} For each plan that was made here, what its drawing left open. */
   #notesOnPlans = new Map();

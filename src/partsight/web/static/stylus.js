@@ -1,7 +1,7 @@
 // A stylus trace's parameters, each with its verdict if it has a limit.
 
 import { h, table } from "./dom.js";
-import { _, significant } from "./language.js";
+import { _, number, significant } from "./language.js";
 import { downloads, notes, verdictOf } from "./parts.js";
 import { SIGNS } from "./verdicts.js";
 
@@ -26,7 +26,7 @@ export function tracePanel(report) {
   const measured = PARAMETERS.filter(([key]) => report[key] != null);
   const rows = measured.map(([key, name, unit]) => [
     `${SIGNS[report.tests?.[key]?.verdict] ?? ""} ${name}`,
-    `${significant(report[key])} ${unit}`,
+    unit ? `${significant(report[key])} ${unit}` : number(report[key], 2),
   ]);
   const method = _("Cut-off {0} mm; sampling lengths: {1}", significant(report.cutoff_mm), report.sampling_lengths);
   return [
