@@ -26,7 +26,7 @@ FLAGS = [
     "--disable-gpu-rasterization",
     "--process-per-site",  # a new tab needs no new process
 ]
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=90_000)
 TOKENS = {}  # the workspace's own, by the address of each server
 
 

@@ -91,7 +91,9 @@ def test_workers_end_with_their_parent(tmp_path):
     with started(
         *PARTSIGHT, "profile", tmp_path / "in", "--workers", 2, "-o", tmp_path / "out", stdout=subprocess.DEVNULL
     ) as process:
-        workers = until(lambda: psutil.Process(process.pid).children())
+        until(lambda: list(tmp_path.glob("out/[0-9]*")))
+        workers = psutil.Process(process.pid).children()
+        assert workers
         process.kill()
         assert until(lambda: all(map(is_gone, workers)))
 

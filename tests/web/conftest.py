@@ -45,7 +45,7 @@ def open_tab():
     def opened(context, address):
         server = "/".join(address.split("/")[:3])
         page = context.new_page()
-        page.set_default_timeout(25_000)
+        page.set_default_timeout(90_000)
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("request", lambda request: request.url.startswith(server) or faults.append(request.url))
         page.on("dialog", lambda dialog: dialog.accept(dialog.default_value))

@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 import pytest
 from camera_helpers import board, photo_of
-from helpers import save
+from helpers import save, unix_only
 from process_helpers import trace_text, until
 from scan_helpers import photoneo_ply, spoiled_points
 from web_helpers import post
@@ -177,6 +177,7 @@ def test_full_queue_refuses_at_once_while_the_page_still_answers(client, address
         )
 
 
+@unix_only
 def test_server_outlives_its_worker(client, workspace, washer_file):
     server = next(child for child in psutil.Process().children() if str(workspace) in child.cmdline())
     workers = server.children()

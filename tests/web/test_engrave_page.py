@@ -78,12 +78,12 @@ def test_toolpath_is_exported_and_the_project_opens_again(engraver, visit, addre
     user.button("Add text").click()
     expect(user.panel.locator(".list span")).to_have_text(["Per sempre ♥", "square.svg", "<b>(M3)</b>"])
     user.button("Make the toolpath").click()
+    expect(user.problem).to_contain_text("lies on 'Per sempre ♥'; move or remove one, or give “May lie on")
+    user.type("Across, mm", "-22")
+    user.button("Make the toolpath").click()
     expect(user.problem).to_contain_text("Give “Power, S” and “Feed, mm/min”")
     user.type("Power, S", "250")
     user.type("Feed, mm/min", "600")
-    user.button("Make the toolpath").click()
-    expect(user.problem).to_contain_text("lies on 'Per sempre ♥'; move or remove one, or give “May lie on")
-    user.type("Across, mm", "-22")
     user.button("Make the toolpath").click()
     program = user.download("toolpath.nc").read_text()
     assert "S250" in program
@@ -121,11 +121,12 @@ def test_text_is_replaced_in_its_place_unless_it_would_not_fit(engraver):
 
 def test_stored_file_is_deleted_from_its_list(engraver, tmp_path):
     user = engraver
+    shipped = ["DejaVu Sans", "Single line, plain", "Single line, script"]
     deleting = engraver.button("Delete the file: Font")
     expect(deleting).to_have_count(0)
     shutil.copy(next(Path(partsight.__file__).parent.glob("formats/fonts/*.ttf")), tmp_path / "shop.ttf")
     user.choose("Add a file: Font", tmp_path / "shop.ttf")
-    expect(user.field("Font").locator("option")).to_have_text(["DejaVu Sans", "shop.ttf"])
+    expect(user.field("Font").locator("option")).to_have_text([*shipped, "shop.ttf"])
     deleting.click()
-    expect(user.field("Font").locator("option")).to_have_text(["DejaVu Sans"])
+    expect(user.field("Font").locator("option")).to_have_text(shipped)
     expect(deleting).to_have_count(0)

@@ -62,9 +62,9 @@ ROWS = 'COMMANDS = {"count": Row("count:COUNT", "Count."), "total": Row("count:T
 def extended(tmp_path_factory):
     folder = tmp_path_factory.mktemp("extended")
     source = Path(partsight.__file__).parent
-    shutil.copytree(source, folder / "partsight", copy_function=os.symlink)
+    shutil.copytree(source, folder / "partsight", copy_function=os.symlink if os.name == "posix" else shutil.copy)
     table = (source / "commands/table.py").read_text(encoding="utf-8")
-    (folder / "partsight/commands/table.py").unlink()  # it is a link to the real one
+    (folder / "partsight/commands/table.py").unlink()  # it may be a link to the real one
     (folder / "partsight/commands/table.py").write_text(table.replace("COMMANDS = {", ROWS), encoding="utf-8")
     (folder / "partsight/commands/count.py").write_text(MODULE)
     with (

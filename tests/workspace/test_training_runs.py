@@ -23,6 +23,7 @@ def ended(trainer, request):
 
 
 def test_defect_models_are_compared_on_held_out_photos(tmp_path, marked_surfaces):
+    pytest.importorskip("torch")
     shutil.copytree(marked_surfaces, tmp_path / "datasets/defects/edm")
     (tmp_path / "scratch").mkdir()
     trainer = Trainer(files := Files(tmp_path))
