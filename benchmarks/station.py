@@ -87,7 +87,8 @@ def memory(recipe, scratch):
 
 
 def given_before_a_kill(command, seconds):
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True) as station:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, **pipes, start_new_session=True) as station:
         station.stdin.write(b"the same serial\n" * 200)
         station.stdin.flush()
         first = station.stdout.readline()

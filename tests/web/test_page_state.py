@@ -94,8 +94,8 @@ def test_old_results_settings_reach_a_new_photo_only_if_the_user_agrees(checker,
 def test_two_windows_keep_their_own_settings_through_a_reload(checker):
     other = checker.page.context.new_page()
     other.goto(checker.page.url.partition("#")[0])
-    other.get_by_label(TOLERANCE).fill("2")
-    other.get_by_label(TOLERANCE).press("Tab")
+    other.get_by_label(TOLERANCE).first.fill("2")
+    other.get_by_label(TOLERANCE).first.press("Tab")
     checker.page.goto(checker.page.url.partition("#")[0])
     expect(checker.field(TOLERANCE)).to_have_value("0.5")
 
@@ -155,7 +155,7 @@ def test_result_that_is_deleted_leaves_its_page(checker):
     checker.go("History")
     settled(checker)
     key = checker.main.locator("li").first.get_attribute("data-id")
-    checker.main.locator("li").first.get_by_role("button").click()
+    checker.main.locator("li").first.get_by_role("button", name="Delete").click()
     expect(checker.main.locator(f"[data-id='{key}']")).to_have_count(0)
     checker.go("Outline")
     expect(checker.panel.locator(".verdict")).to_have_count(0)

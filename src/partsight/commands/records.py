@@ -93,9 +93,7 @@ class InputKind:
     argument: Argument
     listing: Listing
     limit_mb: int
-    check_large: Callable[[Path], None] = lambda _: (
-        None
-    )  # refuses a file that is past another limit, without reading it whole
+    check_large: Callable[[Path], None] | None = None  # refuses a file past another limit, without reading it whole
     companions: Callable[[Path, Any], dict[str, Any]] | None = None  # of a path and the settings: those beside it
 
 
