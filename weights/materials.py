@@ -6,15 +6,7 @@ from weights._scans import Recipe, saved, trained
 from weights._script import read_options
 
 RECIPE = Recipe(
-    "materials",
-    scan_px=256,
-    crop_px=96,
-    crops_a_scan=12,
-    unlit_share=0,
-    crops_a_step=16,
-    steps_a_scan=4,
-    steps=36_000,
-    last_class_power=0.6,
+    "materials", scan_px=256, crop_px=96, crops_a_scan=12, unlit_share=0, crops_a_step=16, steps_a_scan=6, steps=16_000
 )
 
 
