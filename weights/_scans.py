@@ -45,7 +45,6 @@ class Recipe:
     crops_a_step: int
     steps_a_scan: int
     steps: int
-    last_class_power: float = 0  # a scan's crops are drawn by this power of how much of the last class it shows
 
     @property
     def manifest(self):
@@ -70,8 +69,7 @@ def _crops(recipe, rng):
     example = virtual_example(recipe, rng)
     cut = partial(random_crop, example, recipe.crop_px, recipe.manifest.preprocessing, unlit_share=recipe.unlit_share)
     planes, labels = zip(*(cut(rng) for _ in range(recipe.crops_a_scan)), strict=True)
-    weight = (example.counts[-1] + 0.01 * recipe.scan_px**2) ** recipe.last_class_power
-    return np.stack([cv2.merge(list(crop)) for crop in planes]), np.stack(labels), weight
+    return np.stack([cv2.merge(list(crop)) for crop in planes]), np.stack(labels)
 
 
 def in_parallel(make, seed):
@@ -96,16 +94,14 @@ class _Crops:
         room = int(min(_KEPT_BYTES / 2 / np.prod(shape), (steps + 1) * recipe.crops_a_scan))
         self._planes = torch.empty((room, *shape), dtype=torch.half, device=device())
         self._labels = torch.empty((room, *shape[:2]), dtype=torch.uint8, device=device())
-        self._weights = torch.zeros(room)
         self._draws = 0
         self.scans = 0
         self._add(*first)
 
-    def _add(self, planes, labels, weight):
+    def _add(self, planes, labels):
         places = (torch.arange(len(planes)) + self.scans * len(planes)) % len(self._planes)
         self._planes[places] = torch.from_numpy(planes).to(device()).half()
         self._labels[places] = torch.from_numpy(labels).to(device())
-        self._weights[places] = weight
         self.scans += 1
 
     def draw(self, done):
@@ -113,7 +109,7 @@ class _Crops:
         if self._draws % self._recipe.steps_a_scan == 0:
             self._add(*next(self._source))
         filled = min(self.scans * self._recipe.crops_a_scan, len(self._planes))
-        chosen = torch.multinomial(self._weights, min(filled, self._recipe.crops_a_step))
+        chosen = torch.randint(filled, (min(filled, self._recipe.crops_a_step),))
         return self._planes[chosen].float(), self._labels[chosen].long() - 1
 
     def close(self):
