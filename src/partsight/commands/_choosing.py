@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from partsight.core.arrays import Array
 from partsight.core.errors import InputError
@@ -36,6 +36,18 @@ def _listed(count: int) -> BeforeValidator:
     return BeforeValidator(split)
 
 
+def _paired(value: Any) -> Any:
+    """A form gives all the points as one text."""
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        return value
+    numbers = re.findall(r"[^\s;]+", " ".join(items).replace(", ", " "))
+    if len(numbers) % 2:
+        raise ValueError(Reason("pairs-needed"))
+    return list(zip(numbers[::2], numbers[1::2], strict=True))
+
+
+Points = Annotated[list[tuple[Number, Number]], BeforeValidator(_paired), Field(max_length=1000)]
 Pick = Annotated[tuple[Number, Number] | None, _listed(2)]
 Corners = Annotated[tuple[Number, Number, Number, Number] | None, _listed(4)]
 

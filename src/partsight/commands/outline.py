@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
 
 from partsight.commands._camera import Camera, CameraSettings, Shot, View
-from partsight.commands._choosing import Corners, Pick, Sam
+from partsight.commands._choosing import Corners, Pick, Points, Sam
 from partsight.commands._lines import MOST_LISTED, detail, headline, notes, the_rest
 from partsight.commands._photos import PHOTOS
 from partsight.commands.records import Findings, Origin, PerInput, Setup
@@ -53,6 +53,7 @@ class OutlineSettings(CameraSettings):
     )
     pick: Pick = Field(None, description="Trace only the part at X Y, in the upright photo's pixels from its top left.")
     box: Corners = Field(None, description="Trace only the part in the box X0 Y0 X1 Y1, in the same pixels.")
+    fill: Points = Field([], description="Close the false hole at X Y, such as a highlight. Repeat it for more.")
     no_sam: bool = Field(False, description="With a box, do not ask SAM 2, even if it is on this computer.")
     offset_mm: Number = Field(
         0.0, ge=-100, le=100, description="Grow the drawing and the solids by this all round. Negative shrinks them."
@@ -103,6 +104,10 @@ class OutlineReport(Record, frozen=True):
 class OutlineSetup(Setup[OutlineSettings]):
     camera: Camera
     sam: Sam | None = None
+
+    def recorded(self) -> dict[str, Any]:
+        """Without `fill` unless it is used, so that a stored result that lacks the key still holds."""
+        return {name: value for name, value in super().recorded().items() if name != "fill" or value}
 
     def warm_up(self) -> None:
         self.camera.model.prepare()
@@ -216,6 +221,9 @@ def analyse(shot: Shot | Array, setup: OutlineSetup) -> Tracing:
     view = setup.camera.view(shot, settings.height)
     px_per_mm = view.camera.px_per_mm
     found, cut_off, warnings = _wanted(view, setup)
+    if settings.fill:
+        found, count = selection.with_holes_filled(found, settings.fill)
+        warnings.append(Reason("holes-filled", count=count))
     margin_px = max(settings.offset_mm, 0) * (px_per_mm or 0) if settings.align else None
     outline, remarks = view.fitted(found, smooth_percent=settings.smooth, cut_off=cut_off, align_margin_px=margin_px)
     light_biases_px = [view.light_bias_px(edges) for edges in found.edges]

@@ -9,14 +9,17 @@ from typing import cast
 import numpy as np
 import shapely
 
-from partsight.core.artwork import Artwork
+from partsight.core.arrays import Array
+from partsight.core.artwork import Artwork, Shades
 from partsight.core.settings import Layout
 from partsight.engraving._blank import SAGITTA_MM, Blank
 from partsight.engraving._face import round_band
+from partsight.engraving._pictures import sampled
 from partsight.engraving._place import place
 from partsight.engraving._placement import Placed, Placement
 
 _DIGITS = 3
+_SHADED_PIXELS = 150_000
 _SHARES = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
 
 
@@ -27,6 +30,8 @@ class OnSheet:
     middle: complex  # of the first copy, on the sheet
     fixed: Layout  # the same result with nothing left to be fitted or searched for
     facing: complex  # the direction in the drawing from which it is seen
+    origin: complex  # of its map on the sheet
+    way_round_mm: float  # 0 on the face
 
 
 def _sized(placement: Placement, placed: Placed) -> dict[str, object]:
@@ -56,9 +61,11 @@ def on_sheet(placement: Placement, blank: Blank) -> OnSheet:
     maps = blank.sheet.maps(blank.part)
     offset = complex(layout.x_mm or 0, layout.y_mm or 0)
     facing = -1j
+    way_round_mm = 0.0
     if layout.surface != "face":
         wall = blank.wall(layout.wall)
         origin = maps.wall_origins[layout.wall]
+        way_round_mm = wall.length
         width_mm = blank.section(layout.wall).width_mm
         artwork = _wrapped(placed.artwork, wall.length, width_mm)
         along = (offset.real + wall.length / 2) % wall.length - wall.length / 2
@@ -77,7 +84,27 @@ def on_sheet(placement: Placement, blank: Blank) -> OnSheet:
         offset = middle - blank.axis
     where = {"x_mm": round(offset.real, _DIGITS), "y_mm": round(offset.imag, _DIGITS)}
     fixed = layout.model_copy(update=_sized(placement, placed) | where)
-    return OnSheet(placed, artwork.shifted(origin), middle + origin, fixed, facing)
+    return OnSheet(placed, artwork.shifted(origin), middle + origin, fixed, facing, origin, way_round_mm)
+
+
+def shaded(mark: OnSheet, picture: Shades) -> Array:
+    """RGBA uint8 to lay on the metal, over the artwork's bounds on the sheet. A relief is lit from the top left."""
+    left, bottom, right, top = mark.artwork.whole.bounds
+    pitch_mm = ((right - left) * (top - bottom) / _SHADED_PIXELS) ** 0.5
+    shape = np.ceil(np.array([top - bottom, right - left]) / pitch_mm).astype(int)
+    places, shares = sampled(mark.placed, picture.darkness, 0.7 * pitch_mm)
+    if length := mark.way_round_mm:
+        places = places - length * np.round(places.real / length)
+    places = places + mark.origin
+    rows = ((top - places.imag) / (top - bottom) * shape[0]).astype(int).clip(0, shape[0] - 1)
+    columns = ((places.real - left) / (right - left) * shape[1]).astype(int).clip(0, shape[1] - 1)
+    dark = np.zeros(shape)
+    dark[rows, columns] = shares
+    if picture.kind == "relief":
+        down, across = (slope[1:-1, 1:-1] for slope in np.gradient(np.pad(dark, 1)))
+        dark = 0.55 * dark + 0.45 * np.tanh((down + across) * _SHADED_PIXELS**0.5 / 25)
+    tone = np.where(dark < 0, 255, 30)
+    return np.dstack([tone, tone, tone, np.abs(dark).clip(0, 1) * 255]).astype(np.uint8)
 
 
 def smaller(placement: Placement, blank: Blank) -> Iterator[Layout]:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
 
 from partsight.core.errors import InputError
 from partsight.core.machine import Machine
 from partsight.core.reasons import Reason
 from partsight.engraving._blank import Blank
 from partsight.engraving._marking import Marking
+from partsight.engraving._section import Section
 
 _STEP_MM = 0.05
 _MOST_RAYS = 1500
+_SHOWN_RAYS = (25, 720)  # at least for a wall, and about for a part
 _LEAST_LEFT_MM = 0.1  # of metal under an engraving
 
 
@@ -44,6 +48,16 @@ def _check_sight(marking: Marking, blank: Blank, tilt_deg: float, machine: Machi
     raise InputError(Reason("artwork-too-deep", along_mm=along_mm, reach=reach, needed_deg=needed_deg))
 
 
+def _flat_enough_mm(section: Section, tilt_deg: float, machine: Machine) -> np.ndarray:
+    """From where to where, measured from the wall's middle."""
+    edges = np.array([-1, 1]) * section.width_mm / 2
+    if not section.crown_mm:
+        return np.asarray(edges)
+    return np.asarray(
+        (np.radians(tilt_deg + np.array([-1, 1]) * machine.steepest_deg) / section.curvature).clip(*edges)
+    )
+
+
 def _check_slant(marking: Marking, blank: Blank, tilt_deg: float, machine: Machine) -> None:
     section = blank.section(marking.layout.wall)
     if not section.crown_mm:
@@ -51,8 +65,7 @@ def _check_slant(marking: Marking, blank: Blank, tilt_deg: float, machine: Machi
     edges = np.array(marking.placed.artwork.whole.bounds[1::2])
     slant_deg = np.abs(np.degrees(section.slants(edges)) - tilt_deg).max()
     if slant_deg > machine.steepest_deg:
-        usable = np.radians(tilt_deg + np.array([-1, 1]) * machine.steepest_deg) / section.curvature
-        low_mm, high_mm = usable.clip(-section.width_mm / 2, section.width_mm / 2)
+        low_mm, high_mm = _flat_enough_mm(section, tilt_deg, machine)
         limit_deg = machine.steepest_deg
         raise InputError(Reason("wall-too-steep", slant_deg=slant_deg, limit_deg=limit_deg, low=low_mm, high=high_mm))
 
@@ -82,3 +95,21 @@ def check_reach(marking: Marking, blank: Blank, tilt_deg: float, machine: Machin
         _check_slant(marking, blank, tilt_deg, machine)
     if marking.depth_mm and marking.depth_mm > (thickness_mm := _thickness_mm(marking, blank)) - _LEAST_LEFT_MM:
         raise InputError(Reason("engraving-goes-through", depth_mm=marking.depth_mm, thickness_mm=thickness_mm))
+
+
+def out_of_reach(blank: Blank, number: int, tilt_deg: float, machine: Machine) -> BaseGeometry:
+    """On a wall's map, where the part hides it from the beam or it is too steep."""
+    wall = blank.wall(number)
+    section = blank.section(number)
+    least, in_all = _SHOWN_RAYS
+    u = np.linspace(-0.5, 0.5, max(least, in_all // len(blank.part.loops))) * wall.length
+    normals = wall.normals(u)
+    runs = blank.free_run_mm(wall.points(u), normals, normals)
+    is_facing = np.isfinite(runs)
+    reached_mm = np.where(is_facing, runs, 0) * np.tan(np.radians(tilt_deg)) - machine.beam_clearance_mm
+    v = section.stations(_STEP_MM / 50)
+    in_sight = np.interp(blank.height_mm - reached_mm, section.heights(v), v) * is_facing
+    low, high = _flat_enough_mm(section, tilt_deg, machine) + section.width_mm / 2
+    below = shapely.Polygon([(u[0], -1), *zip(u, np.maximum(in_sight, low), strict=True), (u[-1], -1)])
+    above = shapely.box(u[0], high, u[-1], section.width_mm + 1)
+    return ((below | above) & shapely.box(u[0], 0, u[-1], section.width_mm)).buffer(0)

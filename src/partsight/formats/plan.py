@@ -37,7 +37,8 @@ def _cause(error: ValidationError, kind: type[BaseModel]) -> Reason:
     return about(f"{key} = {str(first['input'])[:80]}", problems(error)[0].values["cause"])
 
 
-def _check(number: int, table: Any) -> Check:
+def check_from(number: int, table: Any) -> Check:
+    """A refusal names the check."""
     try:
         return Check.model_validate(table)
     except ValidationError as error:
@@ -50,7 +51,7 @@ def _check(number: int, table: Any) -> Check:
         raise InputError(about(subject, _cause(error, Check))) from None
 
 
-def _plan(table: dict[str, Any]) -> Plan:
+def plan_from(table: dict[str, Any]) -> Plan:
     if isinstance(version := table.get("format_version"), int) and version > FORMAT_VERSION:
         raise InputError(Reason("plan-from-newer-release"))
     if not isinstance(checks := table.get("check", []), list):
@@ -58,7 +59,7 @@ def _plan(table: dict[str, Any]) -> Plan:
     if len(checks) > MOST_CHECKS:
         raise InputError(Reason("plan-too-long", count=len(checks), most=MOST_CHECKS))
     try:
-        plan = Plan.model_validate(table | {"check": [_check(*numbered) for numbered in enumerate(checks, 1)]})
+        plan = Plan.model_validate(table | {"check": [check_from(*numbered) for numbered in enumerate(checks, 1)]})
     except ValidationError as error:
         raise InputError(_cause(error, Plan)) from None
     if not plan.check:
@@ -73,7 +74,7 @@ def read_plan(path: Path) -> Plan:
     """An unknown key is refused, as a misspelt one would leave something unchecked."""
     table = read_toml(path)
     with naming(path):
-        return _plan(table)
+        return plan_from(table)
 
 
 def drawing_of(plan: Plan) -> Path:
@@ -98,9 +99,9 @@ def _keys(model: BaseModel) -> list[str]:
     return [f"{key} = {_value(value)}" for key, value in given.items() if value not in (None, [])]
 
 
-def encode_plan(plan: Plan, heading: Sequence[str], remarks: Sequence[str]) -> bytes:
-    """With comments: the lines of the `heading`, and a remark for each check."""
+def encode_plan(plan: Plan, heading: Sequence[str], remarks: Sequence[str] = ()) -> bytes:
+    """With comments: the lines of the `heading`, and any remark for each check."""
     lines = [*_comments(heading), "", *_keys(plan)]
-    for check, remark in zip(plan.check, remarks, strict=True):
-        lines += ["", "[[check]]  " + _comments([remark])[0], *_keys(check)]
+    for index, check in enumerate(plan.check):
+        lines += ["", "  ".join(["[[check]]", *_comments(remarks[index : index + 1])]), *_keys(check)]
     return "\n".join([*lines, ""]).encode()

@@ -105,6 +105,13 @@ def _flag(kind: FlagKind, verdict: Verdict, hole: int | None, points_px: Array, 
     return Flag(kind=kind, verdict=verdict, hole=hole, check=check, at_px=middle.tolist(), radius_px=radius_px)
 
 
+def _in_photo(check: CheckResult, from_drawing: Callable[[Array], Array]) -> CheckResult:
+    if not (place := check.worst_at_mm or next(reversed(check.at_mm), None)):
+        return check
+    x, y = from_drawing(np.array([complex(*place)]))[0].tolist()
+    return check.model_copy(update={"at_px": (x, y)})
+
+
 def _findings(laid: LaidPart, extra: dict[int, Inside], limits: Limits, smallest_hole_mm: float) -> list[Finding]:
     """Worst first. `extra` tells what shows in each hole that the drawing lacks."""
     findings = [finding for along in laid.deviations if (finding := edge_finding(along, limits))]
@@ -194,11 +201,11 @@ def compare(
     outcomes += _check_outcomes(checks)
     flags = [_flag(one.kind, one.verdict, one.hole, to_photo(pose.undone(one.points))) for one in findings]
     flags += [_flag("mark", "unknown", None, doubt.points_px) for doubt in doubts]
+    checks = [_in_photo(check, lambda points: to_photo(pose.undone(points))) for check in checks]
     flags += [
-        _flag("check", check.verdict, None, to_photo(pose.undone(np.array([complex(*place)]))), check.number)
+        _flag("check", check.verdict, None, np.array([check.at_px]), check.number)
         for check in checks
-        if check.verdict != "pass"
-        for place in ([check.worst_at_mm] if check.worst_at_mm else check.at_mm[-1:])
+        if check.verdict != "pass" and check.at_px
     ]
     shown = [along for along in laid.deviations if along.seen.any()] or laid.deviations
     extra_loops = [laid.placed[hole] for hole in extra]

@@ -59,6 +59,7 @@ class CheckResult(Reasoned, frozen=True):
     unit: Literal["mm", "deg"]
     features: list[str]  # by name
     at_mm: list[Point]  # for each feature, a place on its edge in the drawing
+    at_px: Point | None = None  # in the photo, for its balloon: the last of those, or where a profile is worst
     nominal: float  # 0 for a zone
     limits: tuple[float, float]  # as in the plan
     bonus: float = 0.0  # what the maximum material rule adds to the upper limit

@@ -1,11 +1,11 @@
-"""Tracing only a window of a photo, and choosing one part by a point or a box.
+"""Tracing only a window of a photo, and choosing one part by a point or a box, or its false holes by points.
 
 A box is its left, top, right and bottom, in the photo's pixels.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -220,3 +220,21 @@ def at_point(photo: Array, point: tuple[float, float], within_box: Box, find: Fi
         return choice
     again = _at(photo, point, closer, find)
     return again if again and again.merit > choice.merit - _CLEARLY_BETTER else choice
+
+
+def with_holes_filled(found: Silhouettes, points: Sequence[tuple[float, float]]) -> tuple[Silhouettes, int]:
+    """Without the hole at each point and whatever lies in it, and how many holes that is."""
+    holes = {hole: shapely.Polygon(hole.points) for _, *part_holes in found.edges for hole in part_holes}
+    filled = set()
+    for x, y in points:
+        if not (around_it := [hole for hole, shape in holes.items() if shapely.contains_xy(shape, x, y)]):
+            raise InputError(Reason("no-hole-at", x=x, y=y))
+        filled.add(min(around_it, key=lambda hole: holes[hole].area))
+    shapes = [holes[hole] for hole in filled]
+    parts = [
+        [pair for pair in zip(edges, loops, strict=True) if pair[0] not in filled]
+        for edges, loops in zip(found.edges, found.boundaries, strict=True)
+        if not shapely.contains_xy(shapes, *edges[0].points[0]).any()
+    ]
+    edges = [[edge for edge, _ in part] for part in parts]
+    return replace(found, edges=edges, boundaries=[[loop for _, loop in part] for part in parts]), len(filled)

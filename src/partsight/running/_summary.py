@@ -7,7 +7,7 @@ import io
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from partsight.core.reasons import Language, Reason, Voice
 from partsight.formats.files import file_sha256, has_hash, is_replaceable, move, partial_in, sha256, write_durably
 from partsight.formats.names import numbered
 from partsight.formats.table import encode_table, inert
-from partsight.running._ledger import Ledger
+from partsight.running._ledger import Ledger, Recipe, Row
 from partsight.running._statistics import check_statistics
 from partsight.running._summary_page import shown_time, summary_page
 
@@ -70,6 +70,21 @@ def _write_table(path: Path, ledger: Ledger, voice: Voice) -> None:
         csv.writer(file).writerows(_table_rows(ledger, voice))
         file.flush()
         os.fsync(raw.fileno())
+
+
+def summary_files(command: str, rows: Iterable[Row], language: Language) -> dict[str, bytes]:
+    """The summary of rows that link to no folder, for a caller that keeps it as a result of its own."""
+    with closing(Ledger()) as ledger:
+        for row in rows:
+            ledger.add(row)
+        checks = check_statistics(ledger.readings(Recipe()))
+        table = io.StringIO(newline="")
+        csv.writer(table).writerows(_table_rows(ledger, Voice(language)))
+        files = {
+            "summary.html": summary_page(command, ledger, Path(), checks, language),
+            "summary.csv": table.getvalue().encode("utf-8-sig"),
+        }
+    return files | ({"statistics.csv": encode_table(check.cells() for check in checks)} if checks else {})
 
 
 def _batch_hash(command: str, given: Sequence[Path]) -> str:

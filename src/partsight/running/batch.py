@@ -14,10 +14,12 @@ from partsight.core.reasons import Reason
 from partsight.core.settings import BatchSettings
 from partsight.formats.files import output_folder, sweep
 from partsight.running._backends import in_this_process, in_workers
-from partsight.running._ledger import Ledger, Recipe, Row
+from partsight.running._ledger import Ledger, Recipe, Row, Status
 from partsight.running._queue import WorkQueue
-from partsight.running._summary import Summary, without_summaries
+from partsight.running._summary import Summary, summary_files, without_summaries
 from partsight.running.job import Job
+
+__all__ = ["Batch", "Row", "Status", "run_batch", "summary_files"]
 
 
 def _is_tray(ledger: Ledger) -> bool:

@@ -55,6 +55,12 @@ class Job(Generic[Report]):
         setup = command.prepare(settings or command.settings())
         return Job(name, command, setup, partial(_work, name, setup), language)
 
+    @property
+    def translation(self) -> dict[str, Language]:
+        """For its results' settings, as one whose pages are in another language is not the one that is wanted."""
+        is_translated = self.language != "en" and any(name.endswith(".html") for name in self.command.files)
+        return {"language": self.language} if is_translated else {}
+
     def open(self, source: Path, output: Path, taken: TakenFolders) -> tuple[Ticket[Report], InputFile]:
         refuse_unread(source)
         takes = self.command.takes
@@ -62,13 +68,11 @@ class Job(Generic[Report]):
         companions = takes.companions(source, self.setup.settings) if takes.companions else {}
         saved = saved_at(source.stat().st_mtime)
         origin = Origin(printable(source.name), saved, self.language)
-        # A result whose pages are in another language is not the one that is wanted.
-        is_translated = self.language != "en" and any(name.endswith(".html") for name in self.command.files)
         record = Record(
             command=self.name,
             input=Source(name=origin.name, sha256=sha256(content)),
             models=self.setup.hashes,
-            settings=self.setup.recorded() | companions | ({"language": self.language} if is_translated else {}),
+            settings=self.setup.recorded() | companions | self.translation,
         )
         return Ticket(self, source, output, record, taken), InputFile(origin, source.suffix, content, companions)
 

@@ -12,11 +12,11 @@ from fastapi.responses import FileResponse, JSONResponse
 from partsight.core.extras import NEEDS, missing
 from partsight.core.reasons import LANGUAGES, Reason
 from partsight.core.version import __version__
-from partsight.web import _commands, _engraving, _files, _results, _teaching
+from partsight.web import _acquiring, _commands, _engraving, _files, _planning, _results, _teaching
 from partsight.web._bench import QUEUE_PLACES, Bench, Shared, shared_bench
 from partsight.web._forms import forms
 from partsight.web._language import labels, translations
-from partsight.web._refusals import DOCUMENTED, HANDLED, on_error
+from partsight.web._refusals import refusing_app
 from partsight.web._static import static_file
 from partsight.workspace.access import GuestFiles, guests_store
 from partsight.workspace.files import Files, MissingError
@@ -55,21 +55,10 @@ async def health(bench: Shared, response: Response) -> dict[str, Any]:
 
 
 def _app(bench: Bench, routers: list[APIRouter], **options: Any) -> FastAPI:
-    """FastAPI's own pages for the OpenAPI document are left out, as they load scripts from the internet."""
-    app = FastAPI(
-        title="partsight",
-        version=__version__,
-        docs_url=None,
-        redoc_url=None,
-        redirect_slashes=False,
-        responses=DOCUMENTED,
-        **options,
-    )
+    app = refusing_app("partsight", redirect_slashes=False, **options)
     app.state.bench = bench
     for routes in routers:
         app.include_router(routes)
-    for kind in HANDLED:
-        app.add_exception_handler(kind, on_error)
     return app
 
 
@@ -82,7 +71,8 @@ def _with_files(bench: Bench, files: Files) -> Bench:
 
 def create_app(bench: Bench) -> FastAPI:
     """Everything, for those who have the token."""
-    return _app(bench, [router, _commands.router, _files.router, _results.router, _engraving.router, _teaching.router])
+    modules = (_commands, _files, _results, _planning, _engraving, _acquiring, _teaching)
+    return _app(bench, [router, *(module.router for module in modules)])
 
 
 def create_guest_app(bench: Bench, signed: Callable[[str], str]) -> FastAPI:

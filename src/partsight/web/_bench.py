@@ -17,6 +17,7 @@ from partsight.core.reasons import Reason
 from partsight.core.settings import ServeSettings
 from partsight.running.worker import Worker, WorkerLostError
 from partsight.workspace import runs
+from partsight.workspace.acquiring import Acquirer
 from partsight.workspace.files import Files
 from partsight.workspace.history import History
 from partsight.workspace.pyramid import Pyramids
@@ -108,6 +109,7 @@ class Bench:
         self.history = History(files.root)
         self.pyramids = Pyramids()
         self.trainer = Trainer(files)
+        self.acquirer = Acquirer(files)
         self.jobs = Lane(settings.timeout_seconds)
         self.edits = Lane(settings.timeout_seconds)
         self.proposals = Lane(settings.timeout_seconds)
@@ -129,6 +131,7 @@ class Bench:
             return Reason("system-error", message=error.strerror)
 
     def close(self) -> None:
+        self.acquirer.stop()
         self.trainer.cancel()
         for lane in (self.jobs, self.edits, self.proposals):
             lane.close()

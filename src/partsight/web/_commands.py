@@ -19,10 +19,10 @@ from partsight.commands.records import Argument, Combined, PerInput
 from partsight.commands.results import Record
 from partsight.commands.table import commands_of
 from partsight.core.errors import InputError
-from partsight.core.reasons import Reason
+from partsight.core.reasons import Language, Reason
 from partsight.web._bench import Bench, Shared
 from partsight.web._forms import is_list, option_schemas
-from partsight.web._language import Wording
+from partsight.web._language import Wording, voice_of
 from partsight.web._refusals import Refusal
 from partsight.web._results import Links, linked
 from partsight.workspace import runs
@@ -47,8 +47,9 @@ def _input_fields(command: Served) -> dict[str, Argument]:
 class _Form:
     """A request's fields, sorted into the command's inputs and its options."""
 
-    def __init__(self, bench: Bench, name: str, command: Served) -> None:
+    def __init__(self, bench: Bench, name: str, command: Served, language: Language) -> None:
         self.bench = bench
+        self.language = language
         self.name = name
         self.options: runs.Options = {}
         self._settings = command.settings
@@ -103,7 +104,7 @@ class _Form:
         return [await self._input(field, argument) for field, argument in self._arguments.items()]
 
 
-async def _disconnection(request: Request) -> None:
+async def disconnection(request: Request) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass
 
@@ -111,7 +112,7 @@ async def _disconnection(request: Request) -> None:
 async def _while_wanted(request: Request, work: Awaitable[dict[str, Any]]) -> dict[str, Any]:
     """Work whose client has gone is cancelled, so that it leaves the queue."""
     working = asyncio.ensure_future(work)
-    leaving = asyncio.ensure_future(_disconnection(request))
+    leaving = asyncio.ensure_future(disconnection(request))
     try:
         await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
         if not working.done():
@@ -125,7 +126,9 @@ async def _while_wanted(request: Request, work: Awaitable[dict[str, Any]]) -> di
 async def _run(form: _Form) -> dict[str, Any]:
     bench = form.bench
     inputs = await form.inputs()
-    return linked(bench, await bench.jobs.in_place(runs.run, bench.files, form.name, inputs, form.options))
+    return linked(
+        bench, await bench.jobs.in_place(runs.run, bench.files, form.name, inputs, form.options, form.language)
+    )
 
 
 async def _run_to_file(form: _Form) -> dict[str, Any]:
@@ -185,7 +188,7 @@ def _add_route(name: str, command: Served) -> None:
     async def handle(request: Request, bench: Shared, worded: Wording) -> dict[str, Any]:
         with bench.jobs.place():  # a full queue refuses the request before its upload is taken
             async with request.form(max_files=_MOST_FILES) as fields:
-                form = _Form(bench, name, command)
+                form = _Form(bench, name, command, voice_of(request).language)
                 for key, value in fields.multi_items():
                     await form.add(key, value)
                 return worded(await _while_wanted(request, run(form)))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -11,9 +10,8 @@ from fastapi.responses import FileResponse
 
 from partsight.formats.names import safe_name
 from partsight.web._bench import Shared
-from partsight.web._language import voice_of
-from partsight.web._results import download
-from partsight.workspace import runs, samples
+from partsight.web._results import Naming, download
+from partsight.workspace import library, runs, samples
 from partsight.workspace.files import Kind, StoredFile
 from partsight.workspace.pyramid import TILE_PX
 
@@ -33,9 +31,20 @@ async def upload(request: Request, bench: Shared, kind: Kind, name: str) -> Stor
 
 
 @router.get("/files/{kind}")
-def stored(bench: Shared, kind: Kind) -> list[StoredFile]:
+def stored(bench: Shared, kind: Kind) -> list[library.ListedFile]:
     """Newest first."""
-    return bench.files.all(kind)
+    return library.listed(bench.files, kind)
+
+
+@router.get("/files", include_in_schema=False)
+def all_stored(bench: Shared) -> list[library.ListedFile]:
+    return library.library(bench.files)
+
+
+@router.put("/files/{kind}/{key}/title", status_code=204)
+def rename(bench: Shared, kind: Kind, key: str, naming: Naming) -> None:
+    """Give it a name of your own, which lists show beside the file's."""
+    bench.files.rename(bench.files.find(kind, key), naming.title)
 
 
 @router.get("/files/{kind}/{key}")
@@ -48,12 +57,6 @@ def content(bench: Shared, kind: Kind, key: str) -> FileResponse:
 def remove(bench: Shared, kind: Kind, key: str) -> None:
     """Results that were made with it stay."""
     bench.files.remove(bench.files.find(kind, key))
-
-
-@router.post("/plans/{key}", include_in_schema=False)
-async def start_plan(request: Request, bench: Shared, key: str, options: runs.Options) -> dict[str, Any]:
-    plan, notes = await bench.jobs.run(runs.start_plan, bench.files, bench.files.find("drawing", key), options)
-    return {"id": plan.id, "notes": list(map(voice_of(request), notes))}
 
 
 @router.post("/samples/{name}", include_in_schema=False)

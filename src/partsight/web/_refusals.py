@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from fastapi import Request
+from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse
 
 from partsight.core.errors import InputError, PartsightError, TransientError, explained
 from partsight.core.reasons import Reason, about, together
+from partsight.core.version import __version__
 from partsight.running.worker import WorkerTimedOutError
 from partsight.web._bench import BusyError
 from partsight.web._language import voice_of
@@ -38,12 +39,12 @@ class Refusal(BaseModel):
     reason_code: str | None = Field(description="The cause's stable name, in lower-case letters and hyphens.")
 
 
-DOCUMENTED: dict[int | str, dict[str, Any]] = {
+_DOCUMENTED: dict[int | str, dict[str, Any]] = {
     422: {"model": Refusal, "description": "An input or an option cannot be used."},
     "default": {"model": Refusal, "description": "Any other refusal."},
 }
 # Starlette raises an error again after the handler for `Exception`, so those that are expected are listed too.
-HANDLED = (PartsightError, HTTPException, RequestValidationError, ClientDisconnect, OSError, MemoryError, Exception)
+_HANDLED = (PartsightError, HTTPException, RequestValidationError, ClientDisconnect, OSError, MemoryError, Exception)
 
 
 def refusal(request: HTTPConnection, status: int, reason: Reason) -> JSONResponse:
@@ -80,3 +81,11 @@ async def on_error(request: Request, error: Exception) -> JSONResponse:
     status = next((status for kind, status in _STATUSES.items() if isinstance(cause, kind)), 500)
     bench = getattr(request.app.state, "bench", None)  # a station has none
     return refusal(request, status, bench.files.without_locations(cause.reason) if bench else cause.reason)
+
+
+def refusing_app(title: str, **options: Any) -> FastAPI:
+    """FastAPI's own pages for the OpenAPI document are left out, as they load scripts from the internet."""
+    app = FastAPI(title=title, version=__version__, docs_url=None, redoc_url=None, responses=_DOCUMENTED, **options)
+    for kind in _HANDLED:
+        app.add_exception_handler(kind, on_error)
+    return app

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
+from base64 import b64encode
+from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
+from zipfile import ZIP_DEFLATED, ZipFile
 
-from fastapi import APIRouter, Query, Response
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import FileResponse, HTMLResponse
 from pydantic import BaseModel, StringConstraints
+from starlette.background import BackgroundTask
 
 from partsight.core.reasons import Reason
 from partsight.core.verdict import Verdict
 from partsight.formats.photo import read_mask
 from partsight.scan import class_colours
 from partsight.web._bench import Bench, Shared
-from partsight.web._language import Wording
-from partsight.workspace import cloud
+from partsight.web._language import Wording, voice_of
+from partsight.workspace import batches, cloud
 from partsight.workspace.files import MissingError
 from partsight.workspace.history import THUMBNAIL, Entry
 from partsight.workspace.marks import Mark, as_mark
@@ -27,9 +32,9 @@ router = APIRouter(prefix="/api/results", tags=["results"])
 _MOST_NAMED_LETTERS = 30
 _SHOWN = {".png": "image/png", ".jpg": "image/jpeg", ".html": "text/html", ".json": "application/json"}
 # A result's files hold users' text, so none may run a script or act as the workbench's own page.
-_SANDBOX = {
-    "Content-Security-Policy": "sandbox allow-modals; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-}
+_SOURCES = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_SANDBOX = {"Content-Security-Policy": f"sandbox allow-modals; {_SOURCES}"}
+_PRINT = b"onload = () => print()"
 
 
 class Links(BaseModel, frozen=True):
@@ -73,6 +78,13 @@ def history(
     return list(islice(matches, skip, skip + most))
 
 
+@router.post("", include_in_schema=False)
+async def sum_up(request: Request, bench: Shared, worded: Wording, batch: batches.Request) -> dict[str, Any]:
+    return worded(
+        linked(bench, await bench.jobs.run(batches.summed_up, bench.files, batch, voice_of(request).language))
+    )
+
+
 @router.get("/{key}")
 def result(bench: Shared, worded: Wording, key: str) -> dict[str, Any]:
     """What the command answered."""
@@ -108,6 +120,32 @@ def file(bench: Shared, key: str, name: str) -> FileResponse:
     artwork = "_".join(re.findall(r"\w+", " ".join(entry.artwork)))[:_MOST_NAMED_LETTERS]
     words = [Path(entry.name).stem, artwork, bench.history.report(key).get("surface"), *name.split("/")]
     return download(bench.history.file(key, name), "-".join(filter(None, words)))
+
+
+@router.get("/{key}/printed/{name}", include_in_schema=False)
+def printed(bench: Shared, key: str, name: str) -> HTMLResponse:
+    """A report that opens the browser's dialog for printing. That is the only script that may run in it."""
+    if not name.endswith(".html"):
+        raise MissingError(Reason("result-file-missing"))
+    digest = b64encode(hashlib.sha256(_PRINT).digest()).decode()
+    policy = f"sandbox allow-modals allow-scripts; script-src 'sha256-{digest}'; {_SOURCES}"
+    page = bench.history.file(key, name).read_bytes()
+    return HTMLResponse(page + b"<script>" + _PRINT + b"</script>", headers={"Content-Security-Policy": policy})
+
+
+@router.get("/{key}/all.zip")
+def archive(bench: Shared, key: str) -> FileResponse:
+    """All its files."""
+    folder = bench.history.folder(key)
+    with ExitStack() as stack:
+        path = stack.enter_context(bench.files.scratch()) / "all.zip"
+        with ZipFile(path, "x", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as packed:
+            for name in bench.history.hashes(key):
+                if (folder / name).is_file():
+                    packed.write(folder / name, name)
+        response = download(path, f"{Path(bench.history.entry(key).name).stem}.zip")
+        response.background = BackgroundTask(stack.pop_all().close)
+    return response
 
 
 @router.get("/{key}/thumbnail")

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter
 
 from partsight.core.extras import require
 from partsight.web._bench import Shared
 from partsight.web._language import Wording
-from partsight.workspace import marks, training
+from partsight.workspace import inbox, marks, training
 from partsight.workspace.datasets import Dataset, Item, Lesson, SavedLesson, Task, dataset_names
 from partsight.workspace.files import StoredFile
 
@@ -28,7 +28,19 @@ def items(bench: Shared, task: Task, name: str) -> list[Item]:
 
 @router.post("/datasets/{task}/{name}")
 async def add(bench: Shared, task: Task, name: str, lesson: Lesson) -> str:
-    return await bench.edits.run(Dataset(bench.files, task, name).add, lesson)
+    added = await bench.edits.run(Dataset(bench.files, task, name).add, lesson)
+    inbox.dismiss(bench.files, task, lesson.file)
+    return added
+
+
+@router.post("/inbox/{task}/{key}")
+def take(bench: Shared, task: Literal["outline", "defects"], key: str) -> StoredFile:
+    return inbox.as_input(bench.files, task, key)
+
+
+@router.delete("/inbox/{task}/{key}", status_code=204)
+def dismiss(bench: Shared, task: Task, key: str) -> None:
+    inbox.dismiss(bench.files, task, key)
 
 
 @router.post("/datasets/{task}/{name}/{item}")

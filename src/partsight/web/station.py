@@ -7,6 +7,7 @@ import threading
 from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import uvicorn
@@ -19,14 +20,14 @@ from partsight.core.arrays import Array
 from partsight.core.images import within
 from partsight.core.reasons import Language, Reason
 from partsight.core.settings import TriggerSettings
-from partsight.core.version import __version__
-from partsight.formats.photo import as_shown, encode_jpeg
-from partsight.running.station import Answer, Station, Status
+from partsight.formats.photo import as_shown, encode_jpeg, read_photo
+from partsight.running.station import PHOTO_NAMES, Answer, Station, Status
 from partsight.running.station.access import is_guarded, is_user
 from partsight.web._language import Wording, translations
-from partsight.web._refusals import DOCUMENTED, HANDLED, on_error
+from partsight.web._refusals import refusing_app
 from partsight.web._server import guarded_config, listener_on
 from partsight.web._static import static_file
+from partsight.workspace import inbox
 from partsight.workspace.files import MissingError
 
 _MOST_REQUEST_BYTES = 1_000_000
@@ -47,7 +48,7 @@ def _picture(frame: Array, headers: dict[str, str] | None = None) -> Response:
     return Response(encode_jpeg(as_shown(within(frame, _SHOWN_PX)), 85), headers=headers, media_type="image/jpeg")
 
 
-def _add_page(app: FastAPI, station: Station) -> None:
+def _add_page(app: FastAPI, station: Station, workspace: Path) -> None:
     @app.get("/", include_in_schema=False)
     @app.get("/static/{name}", include_in_schema=False)
     async def page(name: str = "station.html") -> FileResponse:
@@ -65,13 +66,18 @@ def _add_page(app: FastAPI, station: Station) -> None:
         return _picture(frame, {"Partsight-Sight": json.dumps({"white": sight.white, "blur_px": sight.blur_px})})
 
     @app.get("/failures/{name}", include_in_schema=False)
-    def failure(name: str) -> FileResponse:
-        """The name is only looked up among the last failures' folders."""
-        folders = [one.folder for one in station.status().failures if one.folder and one.folder.name == name]
-        paths = [folder / file for folder in folders for file in ("overlay.png", "photo.png")]
+    def failure(name: str) -> Response:
+        """As a JPEG, since a browser shows no TIFF."""
+        folder = station.recent_folder(name)
+        paths = [folder / file for file in ("overlay.png", *PHOTO_NAMES)]
         if not (path := next((path for path in paths if path.is_file()), None)):
             raise MissingError(Reason("result-file-missing"))
-        return FileResponse(path, media_type="image/png")
+        return _picture(read_photo(path))
+
+    @app.post("/teach", status_code=204, include_in_schema=False)
+    def teach(choice: Choice) -> None:
+        job, suffix, photo = station.recent_photo(choice.name)
+        inbox.send(workspace, job, choice.name + suffix, photo)
 
 
 def _app(station: Station, settings: TriggerSettings) -> FastAPI:
@@ -84,16 +90,7 @@ def _app(station: Station, settings: TriggerSettings) -> FastAPI:
         raise HTTPException(401, Reason("station-needs-user"), {"WWW-Authenticate": 'Basic realm="partsight"'})
 
     guards = [Depends(check_user)] if is_guarded(settings) else []
-    app = FastAPI(
-        title="partsight station",
-        version=__version__,
-        docs_url=None,
-        redoc_url=None,
-        responses=DOCUMENTED,
-        dependencies=guards,
-    )
-    for kind in HANDLED:
-        app.add_exception_handler(kind, on_error)
+    app = refusing_app("partsight station", dependencies=guards)
 
     @app.post("/inspect")
     def inspect(trigger: Trigger | None = None) -> Answer:
@@ -122,7 +119,7 @@ def _app(station: Station, settings: TriggerSettings) -> FastAPI:
             raise MissingError(Reason("no-frame-yet"))
         return _picture(station.frame)
 
-    _add_page(app, station)
+    _add_page(app, station, settings.workspace)
     return app
 
 

@@ -42,11 +42,16 @@ def _shades(seen: Array) -> Array:
     return np.asarray(0.3 + 0.7 * lit)
 
 
-def _packed(places: Array, colours: Array, scores: Array) -> bytes:
-    counts = np.bincount(scores, minlength=101).astype("<u4")
-    if len(places) > _MOST_POINTS:  # a regular step would show as stripes
-        is_drawn = np.random.default_rng(0).random(len(places)) < _MOST_POINTS / len(places)
-        places, colours, scores = (values[is_drawn] for values in (places, colours, scores))
+def _drawn(is_point: Array) -> Array:
+    """Those of the points that the page gets. A regular step would show as stripes."""
+    share = _MOST_POINTS / max(1, int(is_point.sum()))
+    if share >= 1:
+        return is_point
+    return np.asarray(is_point & (np.random.default_rng(0).random(is_point.shape, np.float32) < share))
+
+
+def _packed(places: Array, colours: Array, scores: Array, all_scores: Array) -> bytes:
+    counts = np.bincount(all_scores, minlength=101).astype("<u4")
     low, high = np.quantile(places, [0.01, 0.99], axis=0)
     points = np.empty(len(places), _POINT)
     points["place"] = (places - (low + high) / 2) / (np.linalg.norm(high - low) / 2 or 1)
@@ -59,11 +64,12 @@ def _deviations(path: Path, tolerance_mm: float) -> bytes:
     """The part's points alone, in the model's frame."""
     file = read_scan(path)
     deviations_mm = file.fields()["scalar_deviation"]
-    is_part = file.scan.valid & ~np.isnan(deviations_mm)
+    is_part = _drawn(file.scan.valid & ~np.isnan(deviations_mm))
     places = file.scan.points[is_part]
     shades = _shades(places.mean(axis=0) - places)
     colours = deviation_colours(deviations_mm[is_part], tolerance_mm) * shades[:, None]
-    return _packed(places, colours, np.zeros(len(places), np.uint8))
+    scores = np.zeros(len(places), np.uint8)
+    return _packed(places, colours, scores, scores)
 
 
 def packed(files: Files, key: str) -> bytes:
@@ -95,6 +101,7 @@ def packed(files: Files, key: str) -> bytes:
         scores[_missing(scan, read_scan(history.file(key, f"cleaned{source.suffix}")).scan)] = 100
     origin, axes = view_frame(scan, fit_camera(scan))
     seen = ((scan.points.clip(-1e30, 1e30) - origin) @ axes.T).astype(np.float32)
-    valid = scan.valid
-    shaded = colours[valid] * _shades(seen)[valid].clip(0, 1).astype(np.float32)[:, None]
-    return _packed(seen[valid][:, [0, 2, 1]] * np.array([1, 1, -1], np.float32), shaded, scores[valid])
+    drawn = _drawn(scan.valid)
+    shaded = colours[drawn] * _shades(seen)[drawn].clip(0, 1).astype(np.float32)[:, None]
+    places = seen[drawn][:, [0, 2, 1]] * np.array([1, 1, -1], np.float32)
+    return _packed(places, shaded, scores[drawn], scores[scan.valid])

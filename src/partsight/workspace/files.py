@@ -19,14 +19,16 @@ from pydantic import BaseModel
 
 from partsight.core.errors import InputError
 from partsight.core.reasons import Reason
-from partsight.formats.files import move, remove
+from partsight.formats.files import move, remove, write_whole
 from partsight.formats.names import safe_name
 
 ID_PATTERN = "^[0-9a-f]{16}$"
 Kind = Literal[
     "input", "outline-model", "clean-model", "segment-model", "roughness-model", "defect-model",
     "calibration", "drawing", "plan", "font", "artwork", "machine", "intrinsics", "project", "part-mask", "cad", "list",
+    "station-outline", "station-defects",
 ]  # fmt: skip
+_TITLE = ".title"
 _UNUSED_SECONDS = 24 * 3600
 # Below the workspace: a guest's store, the folder of one file, result or piece of work, and a dataset's snapshot.
 _LOCATION = r".(scratch.guests.)?((files.[\w-]+|scratch|results).[0-9a-f]{16}.(datasets.\w+.)?)?"
@@ -41,6 +43,14 @@ class StoredFile(BaseModel, frozen=True):
     name: str
     kind: Kind
     time: float  # when it was last added, in seconds since 1970
+    title: str = ""  # the user's own name for it
+
+
+def _title_beside(path: Path) -> str:
+    try:
+        return path.with_name(_TITLE).read_text(encoding="utf-8", errors="replace")
+    except FileNotFoundError:
+        return ""
 
 
 @dataclass(frozen=True)
@@ -85,7 +95,9 @@ class Files:
 
     def _found(self, kind: Kind, pattern: str) -> list[StoredFile]:
         found = [
-            StoredFile(id=path.parent.name, name=path.name, kind=kind, time=path.stat().st_mtime)
+            StoredFile(
+                id=path.parent.name, name=path.name, kind=kind, time=path.stat().st_mtime, title=_title_beside(path)
+            )
             for path in (self.root / "files" / kind).glob(f"{pattern}/[!.]*")
             if path.is_file()
         ]
@@ -105,11 +117,16 @@ class Files:
             raise MissingError(Reason("stored-file-missing", kind=kind, name=key[:80]))
         return found[0]
 
+    def rename(self, file: StoredFile, title: str) -> None:
+        """Its own name stays, as a plan knows its drawing by that."""
+        write_whole(self.path(file).with_name(_TITLE), title.encode(errors="replace"))
+
     def remove(self, file: StoredFile) -> None:
         """Anything that the user has put beside it stays."""
         if file.kind == "input":
             raise InputError(Reason("stored-input-kept"))
         remove(self.path(file))
+        self.path(file).with_name(_TITLE).unlink(missing_ok=True)
         with suppress(OSError):
             self.path(file).parent.rmdir()
 

@@ -18,7 +18,7 @@ from partsight.workspace.history import History
 
 FORMAT_VERSION = 1
 LOG_NAME = "serve.log"
-FOLDERS = ("files", "results", "datasets", "training", "downloads", "scratch")
+FOLDERS = ("files", "results", "datasets", "training", "downloads", "scratch", "acquired")
 
 
 class _Marker(BaseModel):
@@ -26,7 +26,9 @@ class _Marker(BaseModel):
     format_version: int
 
 
-def _claim(root: Path) -> None:
+def claimed(folder: Path) -> Path:
+    """Its root. A folder that is not yet a workspace becomes one."""
+    root = output_folder(folder.expanduser()).resolve()
     path = root / "workspace.json"
     if not path.exists():
         if taken := [name for name in FOLDERS if (root / name).exists()]:
@@ -39,18 +41,18 @@ def _claim(root: Path) -> None:
         raise OutputError(Reason("workspace-marker-foreign", path=path)) from None
     if marker.format_version > FORMAT_VERSION:
         raise OutputError(Reason("workspace-too-new", folder=root))
+    return root
 
 
 @contextmanager
 def opened(folder: Path) -> Iterator[Files]:
     """For one server at a time. SQLite's lock works on every system, and ends with its process."""
-    root = output_folder(folder.expanduser()).resolve()
-    _claim(root)
+    root = claimed(folder)
     with closing(sqlite3.connect(root / ".lock", timeout=0)) as lock:
         try:
             lock.execute("begin exclusive")
         except sqlite3.OperationalError:
             raise OutputError(Reason("workspace-in-use", folder=root)) from None
         files = Files(root)
-        files.sweep({entry.input for entry in History(root).entries() if entry.input})
+        files.sweep({key for entry in History(root).entries() for key in entry.needed})
         yield files

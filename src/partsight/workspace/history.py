@@ -32,6 +32,7 @@ class Entry(BaseModel, frozen=True):
     name: str
     time: float  # of the last time that it was requested
     input: str | None  # a stored file's id
+    inputs: dict[str, str] = {}  # of a batch or a series: each stored file's name, by its id
     options: dict[str, Any]  # as they were given, with ids for files
     folder: str
     verdict: str | None
@@ -40,6 +41,11 @@ class Entry(BaseModel, frozen=True):
     artwork: list[str] = []  # of an engraving: each text, or file's name
     title: str = ""  # the user's own name for it
     outline: str | None = None  # of a comparison: the result that the page showed beside it
+
+    @property
+    def needed(self) -> list[str]:
+        """The ids of the stored inputs without which it cannot be run again."""
+        return list(filter(None, [self.input, *self.inputs, self.options.get("positions")]))
 
     def mentions(self, search: str) -> bool:
         """Whether each of its words is in the name, the title or the artwork."""
@@ -56,7 +62,10 @@ class History:
             raise MissingError(Reason("result-missing"))
         return self.root / "results" / key
 
-    def add(self, key: str, command: str, result: Result[Any], source: str | None, options: dict[str, Any]) -> Entry:
+    def add(
+        self, key: str, command: str, result: Result[Any], source: str | dict[str, str] | None, options: dict[str, Any]
+    ) -> Entry:
+        """`source` is the id of the stored input, or the names of several by their ids."""
         report = result.report
         has_picture = report.picture in report.files
         if has_picture:
@@ -70,7 +79,8 @@ class History:
             name=report.input.name,
             title=title,
             time=time.time(),
-            input=source,
+            input=source if isinstance(source, str) else None,
+            inputs=source if isinstance(source, dict) else {},
             options=options,
             folder=result.folder.name,
             verdict=getattr(report, "verdict", None),

@@ -1,4 +1,4 @@
-"""An engraving project as the page edits it. Places are in mm on the UV sheet, with y down as in SVG."""
+"""An engraving project as the page edits it."""
 
 from __future__ import annotations
 
@@ -7,25 +7,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import shapely
 from pydantic import BaseModel, ConfigDict
-from shapely.geometry.base import BaseGeometry
 
 from partsight.commands._new_artwork import new_placement
 from partsight.commands._workpiece import RingSettings, pictured_solid, read_workpiece, with_holding
 from partsight.commands.engrave import EngraveSettings
 from partsight.core.errors import InputError
 from partsight.core.machine import Machine
-from partsight.core.reasons import Reason, about
+from partsight.core.reasons import Reason
 from partsight.core.settings import Layout, validated
-from partsight.engraving import Blank, Placement, Project, StoredPlacement, dropped, on_sheet, place
+from partsight.engraving import Blank, Placement, Project, StoredPlacement, dropped, on_sheet, place, smaller
 from partsight.formats.lettering import lettering
 from partsight.formats.machine_profile import SHIPPED_MACHINES, read_machine
 from partsight.formats.stroke_font import SHIPPED_FONTS
 from partsight.workspace.files import Files, StoredFile
 from partsight.workspace.history import History
 from partsight.workspace.runs import Options, path_of, settings_for, without_blanks
+from partsight.workspace.sheet_view import SheetView
 
 _MOST_PLACEMENTS = 200
 _SAME_LETTERS = 1e-3  # the share of their area by which two settings of one text may differ
@@ -44,48 +43,6 @@ class Edit(BaseModel):
     setup: Options | None = None  # power, feed, height, centre_on, machine, and tilt_deg or crown_mm with surface
 
 
-def _path(shape: BaseGeometry, top: float) -> str:
-    lines = shapely.get_parts(shapely.get_parts(shape))
-    lines = [*shapely.get_rings(lines), *(line for line in lines if isinstance(line, shapely.LineString))]
-    return "".join(
-        "M" + " ".join(f"{x:.3f},{top - y:.3f}" for x, y in line.coords) for line in lines if not line.is_empty
-    )
-
-
-def _maps(blank: Blank) -> dict[str, Any]:
-    sheet = blank.sheet
-    maps = []
-    for index, part in enumerate(sheet.template.parts):
-        outer, *holes = (loop.flattened(sheet.size[0] * 2e-5) for loop in part.loops)
-        maps.append(
-            {
-                "surface": ("outer", "face", "inner")[min(index, 2)],
-                "hole": max(1, index - 1),
-                "path": _path(shapely.Polygon(outer, holes), sheet.size[1]),
-                "corner": [outer[:, 0].min(), sheet.size[1] - outer[:, 1].max()],
-                "size_mm": np.ptp(outer, axis=0).tolist(),
-            }
-        )
-    return {"size_mm": sheet.size.tolist(), "maps": maps}
-
-
-def _drawn(stored: StoredPlacement, blank: Blank) -> dict[str, Any]:
-    try:
-        mark = on_sheet(stored.placement(), blank)
-    except InputError as error:
-        return {"problem": about(stored.name, error.reason)}
-    top = blank.sheet.size[1]
-    return {
-        "areas": _path(mark.artwork.areas, top),
-        "lines": _path(mark.artwork.lines, top),
-        "middle": [mark.middle.real, top - mark.middle.imag],
-        "size_mm": mark.placed.size_mm,
-        "copies": mark.placed.copies,
-        "fixed": mark.fixed.model_dump(),
-        "facing_deg": np.degrees(np.angle(mark.facing)),
-    }
-
-
 def _profiles(files: Files, machine: Machine) -> list[str]:
     """The ids of the stored profiles and the names of the shipped ones that describe this machine; "" is none."""
     found = [""] if machine == Machine() else []
@@ -97,11 +54,11 @@ def _profiles(files: Files, machine: Machine) -> list[str]:
 
 
 def _shown(files: Files, project: Project, notes: list[Reason]) -> dict[str, Any]:
-    blank = project.part.blank()
+    view = SheetView(project)
     return {
         "project": project.model_dump(mode="json"),
-        "sheet": _maps(blank),
-        "drawn": [_drawn(stored, blank) for stored in project.placements],
+        "sheet": view.maps(),
+        "drawn": [view.drawn(stored.placement()) for stored in project.placements],
         "profiles": _profiles(files, project.machine),
         "notes": notes,
     }
@@ -133,12 +90,17 @@ def _fonts(files: Files, placements: list[StoredPlacement]) -> list[str | None]:
 def start(
     files: Files, part: StoredFile | str | None, options: Options, machine: Machine | None = None
 ) -> dict[str, Any]:
-    """From an outline, an engraving's result, a DXF, a saved project or a ring's size. A project keeps its machine."""
+    """From an outline, an engraving's result, a DXF, a saved project or a ring's size.
+
+    A project keeps its machine. An order list opens as its first job.
+    """
     settings = settings_for(files, RingSettings, options)
     history = History(files.root)
     source = path_of(files, part) if part else None
     name = source.stem if source else ""
     numbers: list[int] = []
+    if source and isinstance(part, str) and (rows := history.report(part).get("rows")):
+        source /= str(next(row["number"] for row in rows if not row["reason"]))
     if isinstance(part, str) and history.entry(part).command == "outline":
         numbers = [traced["number"] for traced in history.report(part)["parts"] if not traced["cut_off"]]
         settings = settings.model_copy(update={"part": settings.part or min(numbers, default=1)})
@@ -173,6 +135,18 @@ def _fitting(new: Placement, blank: Blank, notes: list[Reason]) -> Placement:
     return new
 
 
+def _within_reach(new: Placement, view: SheetView, notes: list[Reason]) -> Placement:
+    """As `engrave` does for artwork whose size is left to it."""
+    if new.stated_scale() or view.is_reached(on_sheet(new, view.blank)):
+        return new
+    for layout in smaller(new, view.blank):
+        with suppress(InputError):
+            if view.is_reached(on_sheet(replace(new, layout=layout), view.blank)):
+                notes.append(Reason("artwork-fitted-to-reach"))
+                return replace(new, layout=layout)
+    return new
+
+
 def _layout_to_keep(stored: StoredPlacement, blank: Blank) -> Layout:
     """With the size and the place that it has now, so that these are not chosen anew for other words."""
     if not stored.layout.fit:
@@ -184,7 +158,8 @@ def _layout_to_keep(stored: StoredPlacement, blank: Blank) -> Layout:
 def edited(files: Files, edit: Edit) -> dict[str, Any]:
     """The project after the change, with all that is needed to draw it. Artwork that would not fit is refused."""
     project = _set_up(files, edit.project, edit.setup) if edit.setup else edit.project
-    blank = project.part.blank()
+    view = SheetView(project)
+    blank = view.blank
     placements = list(project.placements)
     notes: list[Reason] = []
     if edit.index is not None and not 0 <= edit.index < len(placements):
@@ -194,7 +169,7 @@ def edited(files: Files, edit: Edit) -> dict[str, Any]:
         if not new or (edit.index is None and len(placements) >= _MOST_PLACEMENTS):
             raise InputError(Reason("placement-not-added", most=_MOST_PLACEMENTS))
         if edit.index is None:
-            placements.append(StoredPlacement.of(_fitting(new, blank, notes)))
+            placements.append(StoredPlacement.of(_within_reach(_fitting(new, blank, notes), view, notes)))
         else:
             new = replace(new, layout=_layout_to_keep(placements[edit.index], blank))
             place(new, blank)

@@ -15,12 +15,12 @@ from partsight.commands.records import Argument, PerInput
 from partsight.commands.results import Result
 from partsight.commands.table import COMMANDS
 from partsight.core.errors import InputError
-from partsight.core.reasons import Reason, about
+from partsight.core.reasons import Language, Reason, about
 from partsight.core.settings import Settings, file_kind, validated
 from partsight.formats.files import output_folder, sha256
 from partsight.formats.machine_profile import SHIPPED_MACHINES, read_machine
 from partsight.formats.names import safe_name
-from partsight.formats.plan import drawing_of, read_plan
+from partsight.formats.plan import read_plan
 from partsight.formats.scans import read_intrinsics
 from partsight.formats.stroke_font import SHIPPED_FONTS
 from partsight.models import load_model, shipped_model
@@ -28,6 +28,7 @@ from partsight.running.job import Job, run_combined
 from partsight.scan import clean_model
 from partsight.workspace.files import Files, Kind, MissingError, StoredFile
 from partsight.workspace.history import History
+from partsight.workspace.library import drawing_name
 
 Options = dict[str, Any]
 Given = StoredFile | list[StoredFile] | str | None  # for a command's argument: one file, several, or a result's id
@@ -66,11 +67,11 @@ def without_blanks(options: Options) -> Options:
     return {name: value for name, value in options.items() if value not in ("", None)}
 
 
-def _drawing_for(files: Files, plan: Path) -> Path:
-    """The stored drawing of the name that a plan gives. Its path is never followed."""
-    name = safe_name(drawing_of(read_plan(plan)).name)
+def drawing_for(files: Files, plan: Path) -> StoredFile:
+    """The stored drawing of the name that a plan gives."""
+    name = drawing_name(plan)
     try:
-        return files.path(files.find("drawing", name))
+        return files.find("drawing", name)
     except MissingError:
         raise MissingError(Reason("plan-drawing-not-stored", name=name)) from None
 
@@ -85,7 +86,7 @@ def settings_for(files: Files, kind: type[SettingsT], options: Options) -> Setti
 
     given = {name: located(name, value) for name, value in without_blanks(options).items()}
     if isinstance(plan := given.get("plan"), Path) and "drawing" not in given:
-        given["drawing"] = _drawing_for(files, plan)
+        given["drawing"] = files.path(drawing_for(files, plan))
     return validated(kind, given)
 
 
@@ -102,7 +103,7 @@ def new_home(files: Files, key: str | None = None) -> Iterator[Path]:
         raise
 
 
-def _key(*request: object) -> str:
+def key_of(*request: object) -> str:
     return sha256(ascii((partsight.__version__, request)).encode())[:16]
 
 
@@ -132,7 +133,8 @@ def _paths(files: Files, argument: Argument, given: Given, scratch: Path) -> Pat
     # Frames are sorted by their paths, and in the store those start with an id.
     if len({frame.name.casefold() for frame in given}) < len(given):
         raise InputError(Reason("frame-names-repeat"))
-    return [Path(shutil.copy(files.path(frame), scratch)) for frame in given]
+    folder = output_folder(scratch / safe_name(Path(given[0].name).stem))  # a cavity is named after its folder
+    return [Path(shutil.copy(files.path(frame), folder)) for frame in given]
 
 
 def _ids(given: Given) -> str | list[str] | None:
@@ -141,41 +143,36 @@ def _ids(given: Given) -> str | list[str] | None:
     return given.id if isinstance(given, StoredFile) else given
 
 
-def _run_combined(files: Files, name: str, inputs: Sequence[Given], output: Path, settings: Settings) -> Result[Any]:
+def _run_combined(
+    files: Files, name: str, inputs: Sequence[Given], output: Path, settings: Settings, language: Language = "en"
+) -> Result[Any]:
     arguments = COMMANDS[name].load().arguments
     with files.scratch() as scratch:
         paths = [_paths(files, argument, given, scratch) for argument, given in zip(arguments, inputs, strict=True)]
-        return run_combined(name, paths, output, settings)
+        return run_combined(name, paths, output, settings, language=language)
 
 
-def run(files: Files, name: str, inputs: Sequence[Given], options: Options) -> str:
+def run(files: Files, name: str, inputs: Sequence[Given], options: Options, language: Language = "en") -> str:
     """Add a command's result to the history, and return its id. The same request always has the same id."""
     command = COMMANDS[name].load()
     settings = settings_for(files, command.settings, options)
     history = History(files.root)
     if isinstance(command, PerInput):
         source = cast(StoredFile, inputs[0])
-        job = Job.of(name, settings)
-        with new_home(files, _key(name, source.id, job.setup.hashes, job.setup.recorded())) as home:
+        job = Job.of(name, settings, language)
+        key = key_of(name, source.id, job.setup.hashes, job.setup.recorded(), *job.translation.values())
+        with new_home(files, key) as home:
             return history.add(home.name, name, job.run(files.path(source), home), source.id, options).id
-    with new_home(files, _key(name, [_ids(given) for given in inputs], settings)) as home:
-        result = _run_combined(files, name, inputs, home / name, settings)
-        return history.add(home.name, name, result, None, options).id
+    series = {file.id: file.name for file in inputs[0]} if isinstance(inputs[0], list) else None
+    with new_home(files, key_of(name, [_ids(given) for given in inputs], settings)) as home:
+        result = _run_combined(files, name, inputs, home / name, settings, language)
+        return history.add(home.name, name, result, series, options).id
 
 
 def run_to_file(files: Files, name: str, inputs: Sequence[Given], options: Options, output: Path) -> dict[str, Any]:
     """For a command that writes one file. Returns that file's content."""
     settings = settings_for(files, COMMANDS[name].load().settings, options)
     return dict(_run_combined(files, name, inputs, output, settings).report.model_dump(mode="json"))
-
-
-def start_plan(files: Files, drawing: StoredFile, options: Options) -> tuple[StoredFile, list[Reason]]:
-    """A stored plan from a stored drawing's dimensions, and the notes on it."""
-    settings = settings_for(files, partsight.PlanSettings, options)
-    with files.scratch() as folder:
-        beside = Path(shutil.copy(files.path(drawing), folder))
-        written = partsight.write_plan(beside, folder / f"{beside.stem}.toml", settings)
-        return files.adopt("plan", written.path), written.warnings
 
 
 def warm_up() -> None:

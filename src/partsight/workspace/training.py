@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import threading
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, cast
@@ -17,11 +17,8 @@ from partsight.commands._trained import training_warnings
 from partsight.commands.results import Record, Result, Source
 from partsight.commands.table import COMMANDS
 from partsight.core.errors import InputError, PartsightError
-from partsight.core.progress import Progress
-from partsight.core.reasoned import Reasoned
 from partsight.core.reasons import Reason
 from partsight.core.settings import Settings, validated
-from partsight.formats.files import write_whole
 from partsight.models import load_model, shipped_model
 from partsight.running.folders import write_into
 from partsight.running.worker import Worker
@@ -30,9 +27,9 @@ from partsight.workspace.files import Files, Kind, StoredFile
 from partsight.workspace.history import History
 from partsight.workspace.runs import new_home, without_blanks
 from partsight.workspace.side_by_side import compared
+from partsight.workspace.steps import Step, last_step, reporter
 
 _KINDS: dict[Task, Kind] = {"outline": "outline-model", "defects": "defect-model", "roughness": "roughness-model"}
-_PROGRESS_SECONDS = 0.3
 
 
 class Request(BaseModel, frozen=True):
@@ -44,12 +41,7 @@ class Request(BaseModel, frozen=True):
     old: str = ""  # the id of the model to compare with; by default the shipped one
 
 
-class _Step(Reasoned, frozen=True):
-    activity: Reason | None = None
-    done: float = 0  # the share of that activity
-
-
-class State(_Step, frozen=True):
+class State(Step, frozen=True):
     state: Literal["idle", "running", "done", "failed", "cancelled"] = "idle"
     request: Request | None = None
     began: float = 0
@@ -68,19 +60,6 @@ class TrainReport(Record, frozen=True):
     furthest_off: list[dict[str, Any]]  # for Ra, the photos whose readings should be checked
 
     picture = "1-new.jpg"
-
-
-def _reporter(path: Path) -> Progress:
-    last = 0.0
-
-    def report(activity: str, done: float, remark: str) -> None:
-        nonlocal last
-        if time.monotonic() > last + _PROGRESS_SECONDS:
-            last = time.monotonic()
-            with suppress(OSError):  # on Windows, the server may be reading it
-                write_whole(path, _Step(activity=Reason.stored(activity), done=done).model_dump_json().encode())
-
-    return report
 
 
 def _command(task: Task) -> records.Task[Settings]:
@@ -103,7 +82,7 @@ def _output(files: Files, request: Request) -> Path:
 def _train(files: Files, request: Request, dataset: Dataset, progress_file: Path) -> str:
     """Returns the id of its entry in the history. A checkpoint lets a run that was cancelled go on."""
     kind = _KINDS[request.task]
-    progress = _reporter(progress_file)
+    progress = reporter(progress_file)
     settings = _settings(request)
     if not dataset.items():
         raise InputError(Reason("no-lessons-yet"))
@@ -180,7 +159,4 @@ class Trainer:
 
     def state(self) -> State:
         state = self._state
-        if state.state == "running":
-            with suppress(OSError):  # no step has been reported yet
-                return state.model_copy(update=dict(_Step.model_validate_json(self._progress_file.read_bytes())))
-        return state
+        return state.model_copy(update=dict(last_step(self._progress_file))) if state.state == "running" else state

@@ -11,6 +11,7 @@ from partsight.core.reasons import Reason
 from partsight.core.settings._base import Number, Positive, Settings
 
 Timeout = Annotated[Number, Field(ge=0.1, le=1e6)]
+_WORKSPACE = Path("~/partsight-workspace")
 _TIMEOUT_SECONDS = 600
 
 
@@ -95,15 +96,16 @@ class TriggerSettings(Settings):
     password: SecretStr | None = Field(
         None, description="That user's password, of 16 characters or more. Better, set PARTSIGHT_PASSWORD."
     )
+    workspace: Path = Field(
+        _WORKSPACE, description="For the page: the workbench's folder, where photos go to be taught."
+    )
 
 
 class ServeSettings(Settings):
     """Options for the workbench."""
 
     port: int = Field(8420, ge=0, le=65535, description="0 takes any free port.")
-    workspace: Path = Field(
-        Path("~/partsight-workspace"), description="The folder for uploads, results, datasets and models."
-    )
+    workspace: Path = Field(_WORKSPACE, description="The folder for uploads, results, datasets and models.")
     no_browser: bool = Field(False, description="Do not open the page.")
     host: str = Field("127.0.0.1", description="The address to listen on. Any other than loopback needs a token.")
     token: SecretStr | None = Field(

@@ -20,7 +20,7 @@ from partsight.measuring.plans._frame import BEST_FIT, direction_of
 from partsight.measuring.plans._general import linear_tolerance_mm
 from partsight.measuring.plans._kinds import KINDS, Given
 
-_DATUM_SHAPES: tuple[Shape, ...] = ("circle", "opening", "line", "arc")
+DATUM_SHAPES: tuple[Shape, ...] = ("circle", "opening", "line", "arc")
 _ALIGNED = np.sin(np.radians(0.1))
 _AS_NEAR = 0.1  # of the reach
 _MOST_TIMES = 2  # by which limits may miss the drawing's size; further off, they are meant as something else
@@ -173,7 +173,7 @@ class _Finder:
 def _datums(plan: Plan, finder: _Finder, reach: float) -> list[Drawn]:
     if len(plan.datums) > 2:
         raise InputError(Reason("too-many-datums", count=len(plan.datums)))
-    datums = [finder.only(finder.candidates(at, _DATUM_SHAPES), innermost=True).feature for at in plan.datums]
+    datums = [finder.only(finder.candidates(at, DATUM_SHAPES), innermost=True).feature for at in plan.datums]
     shapes = [datum.shape == "line" for datum in datums]
     if shapes == [True, True] and abs(cross(datums[0].direction, datums[1].direction)) < _ALIGNED:
         raise InputError(Reason("datums-parallel"))

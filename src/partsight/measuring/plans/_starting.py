@@ -45,7 +45,7 @@ class StartingPlan:
     notes: list[Reason]  # on what the drawing says and the plan does not
 
 
-def _stated_class(texts: list[Label]) -> GeneralClass | None:
+def stated_class(texts: list[Label]) -> GeneralClass | None:
     matches = filter(None, (_GENERAL_NOTE.search(label.text) for label in texts))
     return next((cast(GeneralClass, match[1].lower()) for match in matches), None)
 
@@ -66,7 +66,7 @@ def _is_rounded_corner(feature: Drawn) -> bool:
     return bool(cross(following - start, feature.point - start) > 0)  # its centre is on the metal's side
 
 
-class _Planner:
+class Planner:
     def __init__(self, drawn: DrawnPart, mm_per_unit: float, general: GeneralClass) -> None:
         self._drawn = drawn
         self._mm_per_unit = mm_per_unit
@@ -86,6 +86,11 @@ class _Planner:
             place = named.feature.point if is_alone else named.feature.on_edge
         digits = 4 + round(np.log10(self._mm_per_unit))
         return round(place.real / self._mm_per_unit, digits), round(place.imag / self._mm_per_unit, digits)
+
+    def datum(self, feature: Drawn) -> Place:
+        return self.place(
+            by_edge(feature) if feature.shape in ("line", "arc") else by_centre(feature), by_its_centre=True
+        )
 
     def _general_deviations(self, wish: Wish) -> tuple[float, float]:
         if wish.kind == "angle":
@@ -185,8 +190,8 @@ def starting_plan(
     drawn: DrawnPart, mm_per_unit: float, annotations: Annotations, general: GeneralClass | None
 ) -> StartingPlan:
     """With no `general` class of ISO 2768, it is the one that the drawing names, or else medium."""
-    general = general or _stated_class(annotations.texts) or "m"
-    planner = _Planner(drawn, mm_per_unit, general)
+    general = general or stated_class(annotations.texts) or "m"
+    planner = Planner(drawn, mm_per_unit, general)
     for dimension in annotations.dimensions:
         planner.add_dimension(dimension)
     dimensioned = len(planner.checks)
@@ -198,8 +203,6 @@ def starting_plan(
         raise InputError(Reason("part-too-small-to-plan", least_mm=SMALLEST_GENERAL_MM))
     if len(planner.checks) > MOST_CHECKS:
         raise InputError(Reason("plan-too-long", count=len(planner.checks), most=MOST_CHECKS))
-    places = [
-        planner.place(by_edge(one) if one.shape == "line" else by_centre(one), by_its_centre=True) for one in datums
-    ]
+    places = list(map(planner.datum, datums))
     notes = list(dict.fromkeys([*planner.notes, *_unread_notes(annotations)]))
     return StartingPlan(places, planner.checks, planner.sources, general, dimensioned, notes)

@@ -41,6 +41,16 @@ def suggested_datums(drawn: DrawnPart) -> list[Drawn]:
     return [origin, furthest] if abs(furthest.point - origin.point) > drawn.reach else [origin, *edges[:1]]
 
 
+def from_datums_mm(feature: Drawn, datums: Sequence[Drawn]) -> float:
+    """The longer of the lengths that place it."""
+    return max(
+        abs(float(cross(datum.direction, feature.point - datum.point)))
+        if datum.shape == "line"
+        else abs(feature.point - datums[0].point)
+        for datum in datums
+    )
+
+
 def _placed(feature: Drawn, drawn: DrawnPart, datums: Sequence[Drawn]) -> Iterator[Wish]:
     """ISO 2768 has no tolerance for a position, so the zone is as wide as that of the distance from the datums."""
     if not datums or feature is datums[0]:
@@ -51,13 +61,7 @@ def _placed(feature: Drawn, drawn: DrawnPart, datums: Sequence[Drawn]) -> Iterat
     elif feature in datums and origin.shape != "line":
         yield Wish("distance", [by_centre(origin), by_centre(feature)], abs(feature.point - origin.point))
     else:
-        distances = [
-            abs(float(cross(datum.direction, feature.point - datum.point)))
-            if datum.shape == "line"
-            else abs(feature.point - origin.point)
-            for datum in datums
-        ]
-        yield Wish("position", [by_centre(feature)], max(distances))
+        yield Wish("position", [by_centre(feature)], from_datums_mm(feature, datums))
 
 
 def _of_lines(lines: list[Drawn], size_mm: float) -> Iterator[Wish]:

@@ -18,7 +18,7 @@ import numpy as np
 from pydantic import create_model
 
 from partsight.commands.records import Origin
-from partsight.commands.results import Record, Source
+from partsight.commands.results import RECORD_NAME, Record, Source
 from partsight.core.arrays import Array
 from partsight.core.errors import DeviceError, InputError, NoPartError, PartsightError, TransientError, explained
 from partsight.core.logs import logging_to_file
@@ -27,10 +27,12 @@ from partsight.core.settings import StationSettings
 from partsight.devices.cameras import Camera, open_camera
 from partsight.devices.cameras.sight import Sight
 from partsight.formats.files import output_folder, printable
+from partsight.formats.photo import encode_lossless
 from partsight.running.station._analysts import Analysts
 from partsight.running.station._answer import Answer, Said, Status, Traced, Unjudged, measurements_of
 from partsight.running.station._archive import Archive
 from partsight.running.station._eye import Eye
+from partsight.running.station._keeping import PHOTO_NAMES
 from partsight.running.station._recipes import LineRecipe, recipe_named, recipes_beside
 from partsight.running.worker import Worker
 
@@ -46,6 +48,10 @@ _log = logging.getLogger(__name__)
 @cache
 def _with_trace(kind: type[Record]) -> type[Record]:
     return create_model(kind.__name__, __base__=kind, station=(Traced, ...))
+
+
+def _pixels_hash(frame: Array) -> str:
+    return hashlib.sha256(np.ascontiguousarray(frame).data).hexdigest()
 
 
 class Station:
@@ -158,6 +164,25 @@ class Station:
         frame = self.eye.grab(_PAUSE_SECONDS) if self.eye.is_live and not self._turn.locked() else self.frame
         return None if frame is None else (frame, Sight.of(frame, self.eye.full_scale(frame)))
 
+    def recent_folder(self, name: str) -> Path:
+        """Of the last answer or one of the last failures. The name is only looked up among those."""
+        for answer in filter(None, [self._last, *self._failures]):
+            if answer.folder and answer.folder.name == name:
+                return answer.folder
+        raise InputError(Reason("photo-not-kept"))
+
+    def recent_photo(self, name: str) -> tuple[str, str, bytes]:
+        """The job that judged it, and its suffix and content. That of the last frame need not be on disk."""
+        folder = self.recent_folder(name)
+        record = Record.model_validate_json((folder / RECORD_NAME).read_bytes())
+        frame = self.frame
+        if frame is not None and _pixels_hash(frame) == record.input.sha256:
+            return record.command, *encode_lossless(frame)
+        for path in (folder / file for file in PHOTO_NAMES):
+            if path.is_file():
+                return record.command, path.suffix, path.read_bytes()
+        raise InputError(Reason("photo-not-kept"))
+
     def reset_counts(self) -> None:
         self._counts = dict.fromkeys(self._counts, 0)
 
@@ -202,7 +227,7 @@ class Station:
 
     def _report(self, traced: Traced, frame: Array | None, outcome: dict[str, Any] | Reason) -> Record:
         job = self._recipe.job
-        pixels = "" if frame is None else hashlib.sha256(np.ascontiguousarray(frame).data).hexdigest()
+        pixels = "" if frame is None else _pixels_hash(frame)
         record = Record(
             command=job.name,
             input=Source(name=traced.serial, sha256=pixels),

@@ -8,6 +8,20 @@ import { _, language } from "./language.js";
  * @property {string} id
  * @property {string} name
  * @property {number} [time] When it was added, in seconds since 1970.
+ * @property {string} [title] The user's own name for it.
+ * @property {number | null} [px_per_mm] Of a calibration.
+ * @property {string | null} [drawing] The name of a plan's.
+ * @property {Member[]} [members] Where it stands for several files.
+ */
+
+/**
+ * One of several files that were dropped together.
+ * @typedef {object} Member
+ * @property {string} id Empty if it was not taken.
+ * @property {string} name
+ * @property {number} saved On the user's disk, in seconds since 1970.
+ * @property {string | null} [result]
+ * @property {string} [refusal]
  */
 
 /**
@@ -19,6 +33,7 @@ import { _, language } from "./language.js";
  * @property {string} title The user's own name for it.
  * @property {number} time
  * @property {string} input
+ * @property {Record<string, string>} inputs Of a batch or a series: each file's name, by its id.
  * @property {Record<string, any>} options
  * @property {Record<string, number>} figures
  * @property {string | null} verdict
@@ -38,7 +53,10 @@ const MOST_SAMPLES = 50;
 export class MissingError extends Error {}
 
 /** The server is away, busy or has lost a worker, so the same request may work later. */
-export class PassingError extends Error {}
+export class PassingError extends Error {
+  /** Any other request would have fared the same. */
+  isOfServer = true;
+}
 
 /**
  * With this header, the server words its reasons for the page.
@@ -74,7 +92,8 @@ export async function ask(method, path, body, signal) {
   if (!response.ok) {
     const cause = isJson ? (await response.json()).detail : response.statusText;
     if (response.status === 404) throw new MissingError(cause);
-    throw response.status === 429 || response.status >= 500 ? new PassingError(cause) : new Error(cause);
+    if (response.status !== 429 && response.status < 500) throw new Error(cause);
+    throw Object.assign(new PassingError(cause), { isOfServer: [429, 503].includes(response.status) });
   }
   return isJson && response.status !== 204 ? response.json() : response.arrayBuffer();
 }

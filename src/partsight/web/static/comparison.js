@@ -1,9 +1,10 @@
 // A comparison with a drawing: its tables, and rings on the photo around whatever stopped the pass.
 
+import { ballooned } from "./balloons.js";
 import { button, h, svg, table } from "./dom.js";
 import { _, number } from "./language.js";
-import { downloads, notes, shortened, verdictOf } from "./parts.js";
-import { SIGNS } from "./verdicts.js";
+import { downloads, notes, printLink, shortened, verdictOf } from "./parts.js";
+import { SIGNS, worstFirst } from "./verdicts.js";
 
 /** @typedef {import("./api.js").Report} Report */
 /** @typedef {Record<string, any>} Compared A part or a hole, as in result.json. */
@@ -44,19 +45,28 @@ function flagName({ kind, hole, check, verdict }) {
 export function flagMarks(report, viewer) {
   /** @type {Flag[]} */
   const flags = report.parts.flatMap((/** @type {Compared} */ part) => part.flags ?? []);
+  const checks = worstFirst(report.parts.flatMap((/** @type {Compared} */ part) => part.checks ?? []));
+  const balloons = checks
+    .filter((check) => check.at_px)
+    .map(({ at_px: at, number: place, verdict }) => {
+      return { at, text: `${verdict === "pass" ? "" : SIGNS[verdict]}${place}`, look: `is-${verdict}` };
+    });
   const [left, top, right, bottom] = viewer.window;
   const inView = flags.filter(({ at_px: [x, y], radius_px: reach }) => {
     return x + reach > left && x - reach < right && y + reach > top && y - reach < bottom;
   });
-  return inView.map((flag, index) => {
+  const rings = inView.map((flag, index) => {
     const [x, y] = viewer.toScreen(flag.at_px);
     const radius = Math.max(LEAST_RING_PX, flag.radius_px * viewer.scale + RING_GAP_PX);
     const look = { class: `flag is-${flag.verdict}` };
     return [
       svg("circle", { ...look, cx: x, cy: y, r: radius }),
-      index < MOST_LABELS && svg("text", { ...look, x, y: y + radius + 13 }, flagName(flag)),
+      index < MOST_LABELS &&
+        !(flag.check && balloons.length) &&
+        svg("text", { ...look, x, y: y + radius + 13 }, flagName(flag)),
     ];
   });
+  return [rings, ballooned(viewer, balloons)];
 }
 
 /**
@@ -96,19 +106,18 @@ function checkTable(part, pointer) {
   /** @param {Compared} check */
   const row = (check) => {
     const name = `${SIGNS[check.verdict]} ${check.number} ${check.name}`;
-    const flag = part.flags.find((/** @type {Flag} */ flag) => flag.check === check.number);
+    const place = check.at_px ?? part.flags.find((/** @type {Flag} */ flag) => flag.check === check.number)?.at_px;
     const look = { class: `is-${check.verdict}`, title: check.reason };
     const unit = check.unit === "deg" ? "°" : "";
     const [least, most] = [check.limits[0], check.limits[1] + check.bonus].map((limit) => millimetres(limit) + unit);
     return [
-      flag ? button(name, () => pointer.lookAt(flag.at_px, flag.radius_px), look) : h("span", look, name),
+      place ? button(name, () => pointer.lookAt(place, 0), look) : h("span", look, name),
       check.value === null ? "–" : `${millimetres(check.value)}${unit} ±\u00a0${millimetres(check.uncertainty)}`,
       check.limits[0] > 0 ? `${least} …\u00a0${most}` : `≤\u00a0${most}`,
     ];
   };
-  const worstFirst = ["fail", "unknown", "pass"].flatMap((verdict) => checks.filter((one) => one.verdict === verdict));
   const drawn = (/** @type {Compared[]} */ shown) => table([_("Check"), _("Measured"), _("Limits")], shown.map(row));
-  return shortened(worstFirst, drawn, (check) => check.verdict !== "pass");
+  return shortened(worstFirst(checks), drawn, (check) => check.verdict !== "pass");
 }
 
 /**
@@ -155,6 +164,7 @@ export function comparisonPanel(report, pointer) {
       (part) => part.verdict !== "pass",
     ),
     h("p", { class: "hint" }, placing),
+    printLink(report, report.plan ? "first-article.html" : "report.html", _("Print the report")),
     downloads(report, ["first-article.html", "report.html"]),
   ];
 }

@@ -15,7 +15,8 @@ import { _ } from "./language.js";
  * @property {number} key
  * @property {string} font A stored file's id, a shipped font's name, "" for the default, or UNLISTED.
  * @property {Options} stored As the project has it.
- * @property {Options} drawn Its shapes and sizes on the maps, or its `problem`.
+ * @property {Options} drawn Its shapes and sizes on the maps, and any `problem`.
+ * @property {ImageBitmap | null} shades Of a relief or a photo.
  */
 
 /**
@@ -25,6 +26,7 @@ import { _ } from "./language.js";
  * @property {Item[]} items
  * @property {Options} sheet
  * @property {ArrayBuffer} solid
+ * @property {Record<number, ImageBitmap>} pictures Of the walls that were photographed, by their numbers.
  * @property {string[]} profiles The stored profiles that describe its machine, with "" for none.
  * @property {string[]} notes
  */
@@ -46,6 +48,7 @@ import { _ } from "./language.js";
  * @property {string} source The id of what was opened, or of what it was saved as.
  * @property {string | null} savedName
  * @property {{id: string, parts: number[], part: number} | null} outline The traced photo that the part is from.
+ * @property {Options | null} ring The sizes that the part was made from.
  * @property {number | null} selected An item's key.
  * @property {number} surface The map that new items go on.
  * @property {{text?: string, font?: string}} wording What is typed for the next text.
@@ -68,13 +71,16 @@ let lastKey = 0;
  * @param {Item} item
  * @returns {Options}
  */
-function layoutChange({ name, value }, { drawn }) {
+function layoutChange({ name, value }, { stored, drawn }) {
+  const byHand = { mark: null, mark_deg: null };
   const given = typeof value === "string" ? value.trim() : value;
   /** @type {Record<string, Options>} */
   const changes = {
     size_mm: { size_mm: given, width_mm: null, fit: false },
-    x_mm: { x_mm: given, y_mm: given ? drawn.fixed?.y_mm : null },
-    y_mm: { y_mm: given, x_mm: given ? drawn.fixed?.x_mm : null },
+    x_mm: { x_mm: given, y_mm: given ? drawn.fixed?.y_mm : null, ...byHand },
+    y_mm: { y_mm: given, x_mm: given ? drawn.fixed?.x_mm : null, ...byHand },
+    mark: given ? { mark: given, x_mm: null } : { x_mm: drawn.fixed?.x_mm, ...byHand },
+    mark_deg: { mark_deg: given, mark: stored.layout.mark ?? 1, x_mm: null },
     fit: { fit: given, size_mm: null, width_mm: null },
     around: { repeat: given ? "around" : 1 },
     curved: { curved: given, x_mm: null, y_mm: null, size_mm: null, width_mm: null, repeat: 1 },
@@ -82,10 +88,22 @@ function layoutChange({ name, value }, { drawn }) {
   return changes[name] ?? { [name]: given };
 }
 
+/**
+ * Values that were refused one by one may be right together, as a place across and up on a ring's face.
+ * @param {Typed[]} all
+ * @param {Item} item
+ */
+function jointChange(all, item) {
+  const changes = all.map((typed) => layoutChange(typed, item));
+  const own = all.map(({ name }, index) => name in changes[index] && { [name]: changes[index][name] });
+  return Object.assign({}, ...changes, ...own);
+}
+
 /** @param {Typed} typed */
 function setupChange({ name, value }) {
   const given = String(value).trim();
   if (name === "crown_mm") return { crown_mm: given || 0, surface: "outer" };
+  if (name === "bore_crown_mm") return { crown_mm: given || 0, surface: "inner" };
   return { [name]: name === "tilt_deg" ? given || USUAL_TILT_DEG : given, surface: "inner" };
 }
 
@@ -102,6 +120,15 @@ function gestureChange({ shift = [0, 0], factor = 1, degrees = 0 }, { drawn: { m
   return { layout: { ...fixed, [side]: size, angle_deg: angle } };
 }
 
+/** @param {string} base64 */
+const decoded = (base64) => createImageBitmap(new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))]));
+
+/** @param {Options} part */
+async function wallPictures({ pictures }) {
+  const decoding = Object.entries(pictures).map(async ([wall, { jpeg }]) => [wall, await decoded(jpeg)]);
+  return Object.fromEntries(await Promise.all(decoding));
+}
+
 /**
  * @param {Options} answer The server's.
  * @param {{key: number, font: string}[]} identities For each placement.
@@ -111,10 +138,12 @@ function gestureChange({ shift = [0, 0], factor = 1, degrees = 0 }, { drawn: { m
 async function draftOf({ project, sheet, drawn, profiles, notes }, identities, before) {
   const isSamePart = before && JSON.stringify(project.part) === JSON.stringify(before.project.part);
   const solid = isSamePart ? before.solid : await post("projects/solid", project);
-  const items = identities.map(({ key, font }, index) => {
-    return { key, font, stored: project.placements[index], drawn: drawn[index] };
+  const pictures = isSamePart ? before.pictures : await wallPictures(project.part);
+  const items = identities.map(async ({ key, font }, index) => {
+    const shades = drawn[index].shades ? await decoded(drawn[index].shades.png) : null;
+    return { key, font, shades, stored: project.placements[index], drawn: drawn[index] };
   });
-  return { project, items, sheet, solid, profiles, notes };
+  return { project, items: await Promise.all(items), sheet, solid, pictures, profiles, notes };
 }
 
 /** @returns {{id: string, machine: Options} | null} The profile that the user last chose. */
@@ -129,6 +158,7 @@ export class Engraving {
     source: "",
     savedName: null,
     outline: null,
+    ring: null,
     selected: null,
     surface: 0,
     wording: {},
@@ -246,14 +276,27 @@ export class Engraving {
    * @param {boolean} [hasProgram] The source is a result, whose program is offered again.
    */
   async start(source, options = {}, hasProgram = false) {
-    if (this.hasUnsavedWork && !confirm(_("Leave the project without saving it?"))) {
-      this.draw();
-      return false;
-    }
+    if (this.mayBeLeft()) return this.replace(source, options, hasProgram);
+    this.draw();
+    return false;
+  }
+
+  mayBeLeft() {
+    return !this.hasUnsavedWork || confirm(_("Leave the project without saving it?"));
+  }
+
+  /**
+   * As `start`, with no question.
+   * @param {string} source
+   * @param {Options} [options]
+   * @param {boolean} [hasProgram]
+   * @param {string[]} [notes] On how it came about.
+   */
+  replace(source, options = {}, hasProgram = false, notes = []) {
     this.#update({ opening: this.state.opening + 1 });
     const work = async () => {
       try {
-        await this.#open(source, options, hasProgram);
+        await this.#open(source, options, hasProgram, notes);
       } finally {
         this.#update({ opening: this.state.opening - 1 });
       }
@@ -265,8 +308,9 @@ export class Engraving {
    * @param {string} source
    * @param {Options} options
    * @param {boolean} hasProgram
+   * @param {string[]} notes
    */
-  async #open(source, options, hasProgram) {
+  async #open(source, options, hasProgram, notes) {
     const before = this.state.draft;
     // The next part goes on the same laser.
     const machine = before && !before.profiles.includes("") ? before.project.machine : usualProfile()?.machine;
@@ -274,7 +318,7 @@ export class Engraving {
     const identities = answer.fonts.map((/** @type {string | null} */ font) => {
       return { key: ++lastKey, font: font ?? UNLISTED };
     });
-    const draft = await draftOf(answer, identities, null);
+    const draft = await draftOf({ ...answer, notes: [...notes, ...answer.notes] }, identities, null);
     const made = hasProgram ? { draft, reports: [await get(`results/${source}`)] } : null;
     this.#update({
       draft,
@@ -284,6 +328,7 @@ export class Engraving {
       saved: JSON.stringify(draft.project),
       savedName: null,
       outline: answer.parts.length ? { id: source, parts: answer.parts, part: answer.part } : null,
+      ring: source ? null : options,
       selected: draft.items.at(-1)?.key ?? null,
       surface: 0,
       wording: {},
@@ -332,6 +377,18 @@ export class Engraving {
     this.#update({ typed: this.state.typed.filter((typed) => !isDropped(typed)) });
   }
 
+  /** @param {Typed} typed */
+  async #applyTyped(typed) {
+    const refused = this.state.typed.filter((other) => other.key === typed.key && other.status === "refused");
+    const apply = (/** @type {Typed[]} */ all) =>
+      this.#applyTo(typed.key, (item) => ({ layout: jointChange(all, item) }));
+    if (!refused.length) return apply([typed]);
+    await apply([...refused, typed]).then(
+      () => this.#dropTyped((other) => refused.includes(other)),
+      () => apply([typed]),
+    );
+  }
+
   /**
    * A refused value stays in its field, and no program is made until it is put right.
    * @param {Typed} typed
@@ -342,7 +399,7 @@ export class Engraving {
       if (!this.state.typed.includes(typed)) return;
       try {
         if (typed.key === null) await this.#apply({ setup: setupChange(typed) });
-        else await this.#applyTo(typed.key, (item) => ({ layout: layoutChange(typed, item) }));
+        else await this.#applyTyped(typed);
       } catch (error) {
         typed.status = "refused";
         throw error;
@@ -379,8 +436,9 @@ export class Engraving {
   /**
    * The new item is chosen at once, so that its arrival cannot change the fields under the user's fingers.
    * @param {() => Promise<Options>} optionsOf `engrave`'s, for the new text or artwork.
+   * @param {string} [activity]
    */
-  async #add(optionsOf) {
+  async #add(optionsOf, activity) {
     const { selected, surface: map } = this.state;
     const key = ++lastKey;
     this.commit();
@@ -389,7 +447,7 @@ export class Engraving {
       const options = await optionsOf();
       const identities = [...this.#draft.items, { key, font: options.font ?? "" }];
       await this.#apply({ add: { surface, hole, ...options } }, identities);
-    });
+    }, activity);
     this.select(key);
     const isAdded = await adding;
     if (!isAdded && this.state.selected === key) this.#update({ selected });
@@ -413,9 +471,13 @@ export class Engraving {
     return this.#placeText((wording) => this.#add(async () => ({ ...wording, ...layout })));
   }
 
-  /** @param {File} file */
-  addArtwork(file) {
-    return this.#add(async () => ({ art: (await upload("artwork", file)).id }));
+  /**
+   * @param {File} file
+   * @param {Options} [options]
+   * @param {"art" | "relief"} [role]
+   */
+  addArtwork(file, options = {}, role = "art") {
+    return this.#add(async () => ({ ...options, [role]: (await upload("artwork", file)).id }), _("Opening…"));
   }
 
   reword() {
@@ -488,11 +550,55 @@ export class Engraving {
     });
   }
 
+  /** Each row of an order list may then have a size of its own. */
+  get isPlainRing() {
+    const { ring, draft } = this.state;
+    const isOnWall = draft?.items.length === 1 && draft.items[0].stored.layout.surface !== "face";
+    return Boolean(ring && isOnWall && draft.profiles.length);
+  }
+
+  /**
+   * A job for each row, with its text in the chosen one's place. Other surfaces get one program for all rows.
+   * @param {File} list
+   * @param {{text?: string, ring_size?: string}} templates
+   */
+  async makeOrders(list, { text, ring_size: size }) {
+    let isMade = false;
+    await this.notices.during(_("Making the toolpath…"), async () => {
+      if (!(await this.#settle())) return;
+      const draft = this.#draft;
+      const { font, stored, drawn } = /** @type {Item} */ (this.chosen);
+      if (font === UNLISTED)
+        throw new Error(_("The workspace does not have this text's font. Add it, or choose another."));
+      const layout = stored.layout.fit ? stored.layout : (drawn.fixed ?? stored.layout);
+      const placements = draft.project.placements.filter((/** @type {Options} */ other) => other !== stored);
+      const file = projectFile({ ...draft.project, placements }, draft.project.part.name);
+      const part = size ? { ...this.state.ring, ...holdingOf(draft, layout), ring_size: size } : { file };
+      const reports = [await command("engrave", { ...part, ...layout, text, font, list })];
+      for (const surface of surfacesOf(draft)) {
+        if (surface !== layout.surface) reports.push(await command("engrave", { file, surface }));
+      }
+      if (draft === this.state.draft) this.#update({ made: { draft, reports } });
+      isMade = true;
+    });
+    return isMade;
+  }
+
   async forgetDeletedPrograms() {
     const { made } = this.state;
     const isKept = await areAllKept(made?.reports ?? []);
     if (!isKept && made === this.state.made) this.#update({ made: null, saved: "" });
   }
+}
+
+/**
+ * What a project knows of its ring and its laser, as `engrave`'s options.
+ * @param {Draft} draft
+ * @param {Options} layout
+ */
+function holdingOf({ project: { power, feed, part, tilt_deg: tilts }, profiles }, { surface }) {
+  const wall = { tilt_deg: tilts[surface], crown_mm: part.crowns_mm[surface === "inner" ? 1 : 0] };
+  return { power, feed, machine: profiles[0], ring_width_mm: part.height_mm, ...wall };
 }
 
 /** @param {Draft} draft */

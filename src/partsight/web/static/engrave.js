@@ -1,18 +1,18 @@
 // Placing text and artwork on a part, and making the laser's program. `#draw` shows the state, and holds none itself.
 
 import { command, get, sampleNamed, upload } from "./api.js";
-import { button, chooseFiles, fill, h, isTyping, table } from "./dom.js";
+import { button, chooseFiles, fill, h, isTyping } from "./dom.js";
+import { askForOrders, askForPicture, askForRing, askToAcquire } from "./engrave-dialogs.js";
 import { Engraving, surfacesOf, usualProfile } from "./engrave-state.js";
-import { Form, UNLISTED } from "./form.js";
+import { Form, nameOf, UNLISTED } from "./form.js";
 import { oncePerFrame } from "./gestures.js";
-import { _, asTyped, capitalised, dateAndTime, LABELS, number } from "./language.js";
-import { Maps, SURFACES, surfaceName } from "./maps.js";
-import { announceAddress, downloads, Notices, notes, PHOTOS, page, releaseNote, welcome } from "./parts.js";
-import { askForRing } from "./ring-size.js";
+import { _, asTyped, dateAndTime, number } from "./language.js";
+import { Maps, surfaceName } from "./maps.js";
+import { announceAddress, Notices, notes, PHOTOS, page, stripedHint, welcome } from "./parts.js";
+import { programsPanel } from "./programs.js";
 import { Scene } from "./scene.js";
 
 /** @typedef {import("./api.js").Entry} Entry */
-/** @typedef {import("./api.js").Report} Report */
 /** @typedef {import("./engrave-state.js").Draft} Draft */
 /** @typedef {import("./engrave-state.js").Item} Item */
 
@@ -69,22 +69,32 @@ export class EngravePage {
   #undoing = button(_("Undo"), () => this.#engraving.undo());
   #rewording = button(_("Replace the chosen text"), () => this.#reword());
   #making = button(_("Make the toolpath"), () => this.#engraving.make(), { class: "primary" });
+  #ordering = button(_("For an order list…"), () => this.#order());
   #list = h("ul", { class: "list" });
   #notes = h("div", { class: "stack" });
   #programs = h("div", { class: "stack" });
   #welcome = welcome(
     _("Choose a part to engrave"),
-    _("Trace one on the Outline page with a scale and a height, or open a DXF or a saved project."),
+    _(
+      "Trace one on the Outline page with a scale and a height, open a DXF or a saved project, give a ring's size, or photograph one on the machine.",
+    ),
     button(_("Try it on a sample ring"), () => this.#sample()),
   );
   #partField = this.#parts.field("engrave", "part", { kind: "choice" });
   #tools = h("fieldset", {}, this.#addingFields(), h("h3", {}, _("Laser")), this.#laserFields());
   #properties = this.#layoutFields();
-  #panel = h("div", { class: "panel" }, this.#list, this.#properties, this.#making, this.#notes, this.#programs);
+  #panel = h(
+    "div",
+    { class: "panel" },
+    this.#list,
+    this.#properties,
+    this.#making,
+    this.#ordering,
+    this.#notes,
+    this.#programs,
+  );
   /** @type {Record<string, unknown>} What each costly part of the page was last drawn from. */
   #drawn = {};
-  /** @type {Record<string, string>} */
-  #ringSizes = {};
 
   constructor() {
     const pickFile = () => chooseFiles(".dxf,.json", false, (/** @type {File[]} */ [file]) => this.#openFile(file));
@@ -95,7 +105,8 @@ export class EngravePage {
     const sourceField = h("label", {}, h("span", {}, _("Part or project")), this.#sources);
     const side = [
       h("div", { class: "with-button" }, sourceField, opening),
-      button(_("A ring by its size…"), () => this.#askForRing()),
+      button(_("A ring by its size…"), () => askForRing(this.#engraving)),
+      button(_("Photograph on the machine…"), () => this.#acquire()),
       this.#partField,
       this.#tools,
     ];
@@ -135,6 +146,7 @@ export class EngravePage {
       form.field("engrave", "font", { unlisted: _("Not in the workspace") }),
       this.#rewording,
       button(_("Add artwork…"), pickFile),
+      button(_("Add a relief or a photo…"), () => askForPicture(this.#engraving)),
     );
   }
 
@@ -144,6 +156,7 @@ export class EngravePage {
       "div",
       { class: "pair" },
       form.fields("engrave", ["power", "feed", "height", "tilt_deg", "crown_mm"]),
+      form.add("bore_crown_mm", { kind: "number", label: _("Dome, bore, mm") }),
       h("div", { class: "wide" }, form.field("engrave", "centre_on")),
       form.field("engrave", "machine", { unlisted: _("As in the project"), outlivesFile: true }),
     );
@@ -162,6 +175,7 @@ export class EngravePage {
       "div",
       { class: "pair" },
       form.fields("engrave", ["size_mm", "angle_deg", "x_mm", "y_mm", "hatch_mm", "repeat"]),
+      form.fields("engrave", ["depth_mm", "layer_mm", "mark", "mark_deg"]),
       form.add("around", { kind: "switch", label: _("Repeat all the way round") }),
       form.fields("engrave", ["curved", "fit"]),
       h("details", { class: "wide" }, h("summary", {}, _("More")), more),
@@ -201,6 +215,8 @@ export class EngravePage {
     const [file] = files;
     const { draft, opening } = this.#engraving.state;
     if (files.length > 1) this.notices.complain(_("Drop one file at a time."));
+    else if (draft && /\.(csv|tsv)$/i.test(file.name)) this.#order(file);
+    else if (draft && /\.stl$/i.test(file.name)) askForPicture(this.#engraving, file);
     else if (draft && !opening && !isProject(file)) await this.#engraving.addArtwork(file);
     else await this.#openFile(file);
   }
@@ -213,10 +229,14 @@ export class EngravePage {
     ]);
     const solids = outlines.filter((entry) => entry.options.height && "length_mm" in entry.figures);
     /** @param {Entry} source One photo may have been traced at several scales and heights. */
-    const option = ({ id, name, time, figures, options }) => {
+    const option = ({ id, time, figures, options, ...names }) => {
       const size =
         figures && `${number(figures.length_mm, 1)} × ${asTyped(Number(String(options.height).replace(",", ".")))} mm`;
-      return h("option", { value: id }, [name, size, dateAndTime(time)].filter(Boolean).join(" · "));
+      return h(
+        "option",
+        { value: id },
+        [nameOf({ id, ...names }), size, dateAndTime(time)].filter(Boolean).join(" · "),
+      );
     };
     fill(
       this.#sources,
@@ -227,11 +247,19 @@ export class EngravePage {
     this.#draw();
   }
 
-  #askForRing() {
-    askForRing(this.notices, this.#ringSizes, (sizes) => {
-      this.#ringSizes = sizes;
-      this.start("", sizes);
-    });
+  #acquire() {
+    /** @type {Parameters<typeof askToAcquire>[1]} */
+    const open = async (id, notes) => {
+      const [isOpen] = await Promise.all([this.#engraving.replace(id, {}, false, notes), this.#listSources()]);
+      return isOpen;
+    };
+    return this.notices.during("", () => askToAcquire(this.#engraving, open));
+  }
+
+  /** @param {File} [file] */
+  #order(file) {
+    if (this.#engraving.chosen?.stored.is_text) askForOrders(this.#engraving, file);
+    else this.notices.complain(_("First place a text as each order shall have it, and choose it."));
   }
 
   #chooseSource() {
@@ -303,12 +331,13 @@ export class EngravePage {
     this.#panel.inert = opening > 0;
     this.#undoing.disabled = opening > 0 || !(earlier.length || typed.length);
     this.#making.hidden = !draft?.items.length;
+    this.#ordering.hidden = !this.#engraving.chosen?.stored.is_text;
     this.#properties.hidden = !this.#engraving.chosen;
     if (draft) {
       this.#drawStage(draft);
       this.#drawTools(draft);
       this.#drawList(draft);
-      this.#drawLayout();
+      this.#drawLayout(draft);
       this.#drawNotes(draft);
       this.#drawPrograms(draft);
     }
@@ -358,6 +387,7 @@ export class EngravePage {
       centre_on: part.centre_on,
       tilt_deg: tilts.inner,
       crown_mm: part.crowns_mm[0],
+      bore_crown_mm: part.crowns_mm[1],
     };
     this.#drawFields(this.#laser, null, { power, feed, ...holding, machine: profileOf(draft) });
   }
@@ -387,13 +417,28 @@ export class EngravePage {
     );
   }
 
-  #drawLayout() {
+  /** @param {Draft} draft */
+  #drawLayout({ sheet }) {
     const { chosen } = this.#engraving;
     if (!chosen) return;
     const { key, stored, drawn } = chosen;
     const around = stored.layout.repeat === "around";
     const layout = drawn.fixed ?? stored.layout;
-    this.#drawFields(this.#layout, key, { ...layout, fit: stored.layout.fit, around, repeat: drawn.copies });
+    const { fit, mark, mark_deg, surface, hole } = stored.layout;
+    this.#drawFields(this.#layout, key, { ...layout, fit, mark, mark_deg, around, repeat: drawn.copies });
+    /** @type {any[]} */
+    const maps = sheet.maps;
+    const hasMarks = maps.some(
+      (map) => map.surface === surface && (surface !== "inner" || map.hole === hole) && map.marks.length,
+    );
+    const isRelief = stored.picture?.kind === "relief";
+    const shown = {
+      mark: hasMarks,
+      mark_deg: hasMarks,
+      depth_mm: isRelief,
+      layer_mm: isRelief || layout.passes > 1 || layout.layer_mm,
+    };
+    for (const [name, isShown] of Object.entries(shown)) this.#layout.inputs[name].parentNode.hidden = !isShown;
     this.#layout.inputs.repeat.disabled = around;
     this.#layout.inputs.curved.parentNode.hidden = layout.surface !== "face";
   }
@@ -405,6 +450,8 @@ export class EngravePage {
       this.#notes,
       !draft.items.length && h("p", { class: "hint" }, _("Add text or artwork, and then drag it on the maps.")),
       notes([...machineNotes(draft), ...draft.notes, ...problems]),
+      draft.sheet.maps.some((/** @type {any} */ map) => map.unreached) &&
+        stripedHint(_("Striped: the beam cannot reach it at this tilt")),
     );
   }
 
@@ -412,39 +459,7 @@ export class EngravePage {
   #drawPrograms(draft) {
     const { programs } = this.#engraving;
     if (!this.#isOutdated("programs", programs.map((report) => report.id).join())) return;
-    if (!programs.length) {
-      fill(this.#programs);
-      return;
-    }
-    const isPartial = programs.length < surfacesOf(draft).length;
-    fill(
-      this.#programs,
-      isPartial &&
-        h("p", { class: "note" }, _("Other surfaces have artwork too. Make the toolpath to get their programs.")),
-      programs.some((report) => "frame.nc" in report.links) &&
-        h("p", { class: "note" }, _("Run frame.nc first: it traces the artwork's frame with the laser off.")),
-      programs.map((report) => this.#program(report)),
-    );
-    this.#programs.scrollIntoView({ block: "nearest" });
-  }
-
-  /** @param {Report} report */
-  #program(report) {
-    const names = report.placements.map((/** @type {{name: string}} */ placed) => placed.name);
-    return [
-      h("h3", {}, SURFACES[report.surface]),
-      releaseNote(report),
-      downloads(report, ["toolpath.nc", "frame.nc"]),
-      "toolpath.nc" in report.links &&
-        table(null, [
-          [_("Burns"), names.join(", ")],
-          [LABELS.power, asTyped(report.settings.power)],
-          [LABELS.feed, asTyped(report.settings.feed)],
-          [_("Line to burn"), `${number(report.burned_mm, 1)} mm`],
-          [_("Burning time"), `${number(report.burning_seconds, 0)} s`],
-        ]),
-      h("p", { class: "hint" }, capitalised(report.setup)),
-      notes(report.warnings),
-    ];
+    fill(this.#programs, programs.length > 0 && programsPanel(programs, surfacesOf(draft).length));
+    if (programs.length) this.#programs.scrollIntoView({ block: "nearest" });
   }
 }

@@ -3,7 +3,7 @@
 
 import { ask, get, upload } from "./api.js";
 import { button, chooseFiles, fill, h } from "./dom.js";
-import { _, asTyped, dateAndTime, FORMS, significant } from "./language.js";
+import { _, asTyped, dateAndTime, FORMS, number, significant } from "./language.js";
 import { PHOTOS } from "./parts.js";
 
 /** @typedef {import("./api.js").StoredFile} StoredFile */
@@ -49,6 +49,9 @@ function limitsOf({ least, most }) {
 /** @param {Field} field */
 const blankOf = ({ blank }) => (Number(blank) ? asTyped(Number(blank)) : blank);
 
+/** @param {StoredFile} file */
+export const nameOf = ({ title, name }) => title || name;
+
 /** A list that shows any value that it is given, so that none turns into another in silence. */
 class Options {
   /** @type {HTMLSelectElement} */
@@ -89,6 +92,8 @@ class Options {
 class FileOptions extends Options {
   /** @type {string | null} */
   listedKind = null;
+  /** @type {StoredFile[]} */
+  files = [];
 
   /**
    * @param {() => string} kind
@@ -113,10 +118,13 @@ class FileOptions extends Options {
     const files = await get(`files/${kind}`);
     if (kind !== this.kind()) return;
     this.listedKind = kind;
+    this.files = files;
     this.offered = Object.entries(this.fixed);
     for (const file of files) {
-      const hasNamesake = files.some((other) => other !== file && other.name === file.name);
-      this.offered.push([file.id, hasNamesake ? `${file.name} · ${dateAndTime(file.time)}` : file.name]);
+      const hasNamesake = files.some((other) => other !== file && nameOf(other) === nameOf(file));
+      const scale = file.px_per_mm && `${number(file.px_per_mm, 2)} px/mm`;
+      const words = [nameOf(file), scale, (hasNamesake || scale) && dateAndTime(file.time, hasNamesake)];
+      this.offered.push([file.id, words.filter(Boolean).join(" · ")]);
     }
     this.show(this.select.value);
   }
@@ -311,6 +319,18 @@ export class Form {
    */
   offer(name, offered) {
     this.#options[name].offered = offered;
+  }
+
+  /**
+   * Whether a stored plan names a stored drawing, in a form that has both lists.
+   * @param {string} plan
+   * @param {string} drawing
+   */
+  isPlanOf(plan, drawing) {
+    const named = this.#files.plan.files.find(({ id }) => id === plan)?.drawing;
+    return this.#files.drawing.files.some(
+      ({ id, name }) => id === drawing && name.toLowerCase() === named?.toLowerCase(),
+    );
   }
 
   refresh() {

@@ -1,9 +1,10 @@
 // Past results, newest first.
 
 import { ask, get } from "./api.js";
-import { button, fill, h } from "./dom.js";
+import { button, Choice, fill, h } from "./dom.js";
 import { Form } from "./form.js";
 import { _, dateAndTime, number, significant } from "./language.js";
+import { Library } from "./library.js";
 import { SURFACES } from "./maps.js";
 import { Notices } from "./parts.js";
 import { VERDICTS } from "./verdicts.js";
@@ -12,7 +13,7 @@ import { VERDICTS } from "./verdicts.js";
 
 const AT_ONCE = 60;
 /** @type {Record<string, string>} */
-export const HOMES = {
+const HOMES = {
   outline: "outline",
   compare: "outline",
   engrave: "engrave",
@@ -21,6 +22,7 @@ export const HOMES = {
   deviate: "scan",
   profile: "surface",
   inspect: "surface",
+  cavity: "surface",
   train: "teach",
 };
 /** @type {Record<string, string>} */
@@ -33,8 +35,13 @@ const NAMES = {
   deviate: _("Against CAD"),
   profile: _("Stylus trace"),
   inspect: _("Surface"),
+  cavity: _("Cavity"),
+  batch: _("Batch"),
   train: _("Training"),
 };
+
+/** @param {Entry} entry */
+export const homeOf = ({ command, options }) => HOMES[command === "batch" ? options.job : command];
 
 /**
  * It tells apart the results of one file.
@@ -52,6 +59,8 @@ export class HistoryPage {
   #state = { entries: [], hasOlder: false };
   #loading = new AbortController();
   #form = new Form(this.notices, undefined, () => this.enter());
+  #library = new Library(this.notices);
+  #tabs = new Choice({ results: _("Results"), files: _("Files") }, () => this.enter());
   #cards = h("ul", { class: "cards" });
   #none = h("p", { class: "hint", hidden: true }, _("There are no such results yet."));
   #more = button(_("Show older"), () => this.#load(this.#state.entries), { hidden: true });
@@ -62,14 +71,26 @@ export class HistoryPage {
       this.#form.add("verdict", { kind: "choice", label: _("Verdict"), choices: { "": _("Any"), ...VERDICTS } }),
       this.#form.add("search", { kind: "text", label: _("Search") }),
     ];
-    const content = [h("div", { class: "row" }, filters), this.#cards, this.#none, this.#more, this.notices.element];
+    const content = [
+      h("div", { class: "row" }, this.#tabs.elements, filters),
+      this.#library.element,
+      this.#cards,
+      this.#none,
+      this.#more,
+      this.notices.element,
+    ];
     this.element = h("section", { class: "page history", id: "page-history", hidden: true }, content);
   }
 
   enter() {
     // The newest result would push the old cards along under the pointer.
     fill(this.#cards);
+    const showsFiles = this.#tabs.value === "files";
+    const { command, verdict } = this.#form.inputs;
+    for (const input of [command, verdict]) input.parentNode.hidden = showsFiles;
+    this.#library.element.hidden = !showsFiles;
     this.#more.hidden = true;
+    this.#none.hidden = true;
     return this.#load([]);
   }
 
@@ -78,6 +99,8 @@ export class HistoryPage {
     this.#loading.abort();
     this.#loading = new AbortController();
     const { signal } = this.#loading;
+    if (this.#tabs.value === "files")
+      return this.notices.during("", () => this.#library.list(this.#form.values().search, signal));
     const filters = Object.entries(this.#form.values()).filter(([, value]) => value);
     const query = new URLSearchParams([...filters, ["skip", newer.length], ["most", AT_ONCE]]);
     return this.notices.during("", async () => {
@@ -131,7 +154,7 @@ export class HistoryPage {
       h("span", { class: "hint" }, dateAndTime(entry.time)),
     ];
     const badge = verdict && h("span", { class: `badge ${verdict}` }, VERDICTS[verdict]);
-    const href = command in HOMES ? `#${HOMES[command]}/${id}` : `/api/results/${id}`;
+    const href = homeOf(entry) ? `#${homeOf(entry)}/${id}` : `/api/results/${id}`;
     const link = h("a", { href }, picture, badge, h("span", { class: "stack" }, words));
     const removing = button("✕", () => this.#remove(entry), { "aria-label": _("Delete the result of {0}", name) });
     const renaming = button("✎", () => this.#rename(entry), { "aria-label": _("Name the result of {0}", name) });

@@ -2,7 +2,8 @@
 // Every event changes the state, and `#draw` alone puts it on the screen.
 
 import { areAllKept, get, isSample, sampleNamed, upload } from "./api.js";
-import { fill, h, remembered } from "./dom.js";
+import { batchCharts, batchPanel, runBatch, together, uploadedTogether } from "./batch.js";
+import { button, fill, h, remembered } from "./dom.js";
 import { Form } from "./form.js";
 import { _ } from "./language.js";
 import { announceAddress, dropButton, Notices, notes, page, sampleButtons, welcome } from "./parts.js";
@@ -45,6 +46,9 @@ const filtered = (values, keeps) =>
 /** @param {Value} value */
 const trimmed = (value) => (typeof value === "string" ? value.trim() : value);
 
+/** @param {Report} batch */
+const findingsOfBatch = (batch) => ({ reports: [batch], address: batch.id, batch });
+
 export class JobPage {
   notices = new Notices();
   /** @type {import("./viewer.js").Viewer | null} On pages that show photos. */
@@ -63,6 +67,8 @@ export class JobPage {
   #running = new AbortController();
   #loading = new AbortController();
   #welcome = h("div");
+  /** It covers the stage while the page holds a batch. */
+  #charts = h("div", { class: "empty charts", hidden: true });
   #remarks = h("div", { class: "remarks", role: "status" });
   #content = h("div", { class: "stack" });
 
@@ -111,7 +117,7 @@ export class JobPage {
    * @abstract
    * @param {Entry} _entry
    * @param {AbortSignal} _signal
-   * @returns {Promise<{findings: Findings, options: Settings}>}
+   * @returns {Promise<{findings: Findings, options: Settings, file?: StoredFile}>}
    */
   recall(_entry, _signal) {
     throw new TypeError("abstract");
@@ -125,6 +131,17 @@ export class JobPage {
    * @returns {any} The panel's content.
    */
   present(_findings, _file) {
+    throw new TypeError("abstract");
+  }
+
+  /**
+   * The command and the fields for each of several files, or null if `compute` takes them as one.
+   * @abstract
+   * @param {Settings} _settings
+   * @param {StoredFile} _file
+   * @returns {{job: string, fields: Settings} | null}
+   */
+  forEach(_settings, _file) {
     throw new TypeError("abstract");
   }
 
@@ -167,14 +184,14 @@ export class JobPage {
     const invitation = h("p", {}, _("Or try a generated sample:"));
     this.#welcome = welcome(title, about, invitation, sampleButtons(samples, sample, "row"));
     const side = [
-      dropButton(choose, accept, false, (/** @type {File[]} */ files) => this.drop(files)),
+      dropButton(choose, accept, true, (/** @type {File[]} */ files) => this.drop(files)),
       fields,
       h("h3", {}, _("Samples")),
       sampleButtons(samples, sample),
     ];
     const outdated = h("p", { class: "outdated" }, _("This result is for the earlier file or settings."));
     const panel = h("div", { class: "panel" }, outdated, this.#remarks, this.#content);
-    this.element = page(this.name, side, [stage, this.#welcome, this.notices.element], panel);
+    this.element = page(this.name, side, [stage, this.#welcome, this.#charts, this.notices.element], panel);
     this.#defaults = this.form.values();
     this.#draw();
   }
@@ -225,7 +242,11 @@ export class JobPage {
     this.arrange(settings, file);
     if (file?.photo && file !== this.#drawn.file) this.viewer?.showPhoto(file.id, file.photo);
     if (file !== this.#drawn.file || result !== this.#drawn.result) {
-      fill(this.#content, file && h("h2", {}, file.name), this.present(result, file));
+      const batch = result?.batch;
+      const own = this.present(batch ? null : result, file);
+      fill(this.#content, file && h("h2", {}, file.name), batch ? batchPanel(batch, this.name) : own);
+      fill(this.#charts, batch ? batchCharts(batch) : button(_("Cancel"), () => this.#close()));
+      this.#charts.hidden = !(batch || (file?.members && !result));
     }
     this.#drawn = { file, result };
     fill(this.#remarks, notes([this.#overridesRemark(), remark].filter(Boolean)));
@@ -284,11 +305,25 @@ export class JobPage {
     const settings = this.#used(this.settings);
     this.#lastRequest = request;
     const work = async () => {
-      const findings = await this.compute(file, settings, signal);
+      const findings = await this.#findings(file, settings, signal);
       signal.throwIfAborted();
       this.#update({ result: { ...findings, request } });
     };
     await this.notices.during(this.activity, work, file.name, () => this.run());
+  }
+
+  /** @type {JobPage["compute"]} */
+  async #findings(file, settings, signal) {
+    const each = file.members && this.forEach(settings, file);
+    if (!each) return this.compute(file, settings, signal);
+    return findingsOfBatch(
+      await runBatch(file.members ?? [], { ...each, options: settings }, this.notices.tell, signal),
+    );
+  }
+
+  #close() {
+    this.#giveUpRun();
+    this.#update({ file: null, result: null, overrides: {}, origin: null, remark: "" });
   }
 
   #giveUpRun() {
@@ -372,7 +407,7 @@ export class JobPage {
     const work = async () => {
       const opened = await fetched(signal);
       const [photo] = await Promise.all([
-        this.isPhoto(opened.file) && get(`photos/${opened.file.id}`, signal),
+        !opened.file.members && this.isPhoto(opened.file) && get(`photos/${opened.file.id}`, signal),
         this.form.refresh(),
       ]);
       signal.throwIfAborted();
@@ -388,7 +423,7 @@ export class JobPage {
   async drop(files) {
     /** @param {AbortSignal} signal */
     const uploaded = async (signal) => {
-      if (files.length > 1) throw new Error(_("Drop one file at a time."));
+      if (files.length > 1) return { file: await uploadedTogether(files, this.notices.tell, signal) };
       return { file: await upload("input", files[0], signal) };
     };
     await this.#load(_("Opening…"), uploaded, files.length > 1 ? undefined : files[0].name);
@@ -405,9 +440,7 @@ export class JobPage {
   async enter() {
     const { result } = this.#state;
     const [isKept] = await Promise.all([areAllKept(result?.reports ?? []), this.form.refresh()]);
-    if (isKept || result !== this.#state.result) return;
-    this.#giveUpRun();
-    this.#update({ file: null, result: null, overrides: {}, origin: null, remark: "" });
+    if (!isKept && result === this.#state.result) this.#close();
   }
 
   /** @param {Entry} entry */
@@ -419,7 +452,17 @@ export class JobPage {
     await this.#load(_("Opening…"), async (signal) => ({
       file: { id: entry.input, name: entry.name },
       origin: isSample(entry.input) ? "sample" : "result",
-      ...(await this.recall(entry, signal)),
+      ...(await (entry.command === "batch" ? this.#recallBatch(entry, signal) : this.recall(entry, signal))),
     }));
+  }
+
+  /** @type {JobPage["recall"]} */
+  async #recallBatch({ id, options }, signal) {
+    const batch = await get(`results/${id}`, signal);
+    return {
+      file: together(batch.outcomes.map((/** @type {Record<string, any>} */ outcome) => outcome.member)),
+      options: filtered(options, (name) => name in this.#defaults),
+      findings: findingsOfBatch(batch),
+    };
   }
 }

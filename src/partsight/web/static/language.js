@@ -65,8 +65,9 @@ export function languageList() {
 }
 
 /** @param {number} [seconds] Since 1970. */
-export function dateAndTime(seconds = 0) {
-  return new Date(seconds * 1000).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });
+export function dateAndTime(seconds = 0, isToTheSecond = false) {
+  const timeStyle = isToTheSecond ? "medium" : "short";
+  return new Date(seconds * 1000).toLocaleString(language, { dateStyle: "medium", timeStyle });
 }
 
 /**

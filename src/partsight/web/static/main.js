@@ -3,10 +3,11 @@
 import { entryOf } from "./api.js";
 import { fill, h } from "./dom.js";
 import { EngravePage } from "./engrave.js";
-import { HistoryPage, HOMES } from "./history.js";
+import { HistoryPage, homeOf } from "./history.js";
 import { _, language, languageList } from "./language.js";
 import { OutlinePage } from "./outline.js";
 import { ADDRESS_EVENT, navigation } from "./parts.js";
+import { PlanPage } from "./plan.js";
 import { ScanPage } from "./scan.js";
 import { SurfacePage } from "./surface.js";
 import { TeachPage } from "./teach.js";
@@ -25,6 +26,7 @@ import { TeachPage } from "./teach.js";
 /** @type {Record<string, string>} */
 const TITLES = {
   outline: _("Outline"),
+  plan: _("Plan"),
   engrave: _("Engrave"),
   scan: _("Scan"),
   surface: _("Surface"),
@@ -35,6 +37,7 @@ const TITLES = {
 /** @type {Record<string, Page>} */
 const pages = {
   outline: new OutlinePage(),
+  plan: new PlanPage(),
   engrave: new EngravePage(),
   scan: new ScanPage(),
   surface: new SurfacePage(),
@@ -79,7 +82,7 @@ async function follow() {
     const entry = id ? await entryOf(id) : null;
     if (thisTurn !== turn) return;
     show(name);
-    await (entry && HOMES[entry.command] === name ? page.open?.(entry) : page.enter());
+    await (entry && homeOf(entry) === name ? page.open?.(entry) : page.enter());
     if (id && !entry) page.notices.complain(_("That result was deleted."));
   } catch (error) {
     if (thisTurn !== turn) return;

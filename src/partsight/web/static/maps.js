@@ -5,7 +5,7 @@ import { h, svg } from "./dom.js";
 import { ARROWS } from "./gestures.js";
 import { _, number } from "./language.js";
 import { METAL } from "./scene.js";
-import { Viewer, stroke } from "./viewer.js";
+import { Viewer, stripes, stroke } from "./viewer.js";
 
 const BURN = "#2a2019";
 const PAD_PX = 5;
@@ -29,16 +29,18 @@ export class Maps {
     this.onpreview = onpreview;
     this.viewer = Object.assign(new Viewer(_("UV maps")), { tool: this, margin: 0.04 });
     this.viewer.paint = (context, pixel) => this.sheet && this.#paint(context, pixel);
-    this.viewer.annotate = () => this.sheet && [this.#titles(), this.#handles()];
+    this.viewer.annotate = () => this.sheet && [this.#titles(), this.#found(), this.#handles()];
   }
 
   /** @param {import("./engrave-state.js").Draft} draft */
-  show({ sheet, items }) {
+  show({ sheet, items, pictures }) {
     if (String(sheet.size_mm) !== String(this.sheet?.size_mm)) this.viewer.showBlank(sheet.size_mm);
     this.sheet = sheet;
+    this.pictures = pictures;
+    this.unreached = new Path2D(sheet.maps.map((map) => map.unreached).join(""));
     this.metal = new Path2D(sheet.maps.map((map) => map.path).join(""));
-    this.#marks = items.map(({ key, stored, drawn }) => {
-      return { ...drawn, key, layout: stored.layout, areas: new Path2D(drawn.areas), lines: new Path2D(drawn.lines) };
+    this.#marks = items.map(({ key, stored, drawn, shades }) => {
+      return { ...drawn, key, picture: shades, layout: stored.layout, areas: new Path2D(drawn.areas), lines: new Path2D(drawn.lines) };
     });
     this.#redraw();
   }
@@ -52,14 +54,35 @@ export class Maps {
     for (const mark of this.#marks) {
       context.save();
       if (this.#grip?.mark === mark) context.transform(...["a", "b", "c", "d", "e", "f"].map((term) => this.#preview()[term]));
-      if (mark.layout.hatch_mm) Object.assign(context, { fillStyle: BURN }).fill(mark.areas, "evenodd");
-      for (const path of [mark.areas, mark.lines]) stroke(context, path, BURN, width);
+      if (mark.picture) {
+        context.drawImage(mark.picture, ...mark.shades.box);
+      } else {
+        if (mark.layout.hatch_mm) Object.assign(context, { fillStyle: BURN }).fill(mark.areas, "evenodd");
+        for (const path of [mark.areas, mark.lines]) stroke(context, path, BURN, width);
+      }
       context.restore();
     }
   }
 
+  #layPictures(context) {
+    for (const map of this.sheet.maps) {
+      if (this.pictures[map.wall]) context.drawImage(this.pictures[map.wall], ...map.corner, ...map.size_mm);
+    }
+  }
+
+  // The stones and hallmarks on the walls' pictures.
+  #found() {
+    return this.sheet.maps.flatMap((map) => map.marks).map(([place, left, top, ...sides]) => {
+      const [x, y] = this.viewer.toScreen([left, top]);
+      const [width, height] = sides.map((side) => side * this.viewer.scale);
+      return [svg("rect", { class: "found", x, y, width, height }), svg("text", { x: x + width + 8, y }, place)];
+    });
+  }
+
   #paint(context, pixel) {
     Object.assign(context, { fillStyle: METAL }).fill(this.metal, "evenodd");
+    this.#layPictures(context);
+    Object.assign(context, { fillStyle: stripes(context, pixel) }).fill(this.unreached);
     this.#burn(context, 1.1 * pixel);
   }
 
@@ -69,6 +92,7 @@ export class Maps {
     const context = Object.assign(h("canvas", { width, height }).getContext("2d"), { fillStyle: METAL, lineJoin: "round" });
     context.fillRect(0, 0, width, height);
     context.scale(width / this.sheet.size_mm[0], height / this.sheet.size_mm[1]);
+    this.#layPictures(context);
     this.#burn(context, 2 / scale);
     return context.canvas;
   }

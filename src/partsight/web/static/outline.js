@@ -1,11 +1,11 @@
 // A photo to its outline, its solid, and its deviations from a drawing.
 
-import { ask, command, entryOf, fileOf, get, health, pictureOf, post } from "./api.js";
+import { ask, command, entryOf, fileOf, get, health, pictureOf } from "./api.js";
 import { askForCalibration } from "./calibrating.js";
-import { Chooser } from "./choosing.js";
+import { Chooser, Filler } from "./choosing.js";
 import { comparisonPanel, flagMarks } from "./comparison.js";
 import { Dimensions, length, numberedHoles, sizeOf } from "./dimensions.js";
-import { button, fill, h, swatch, table } from "./dom.js";
+import { button, h, swatch, table } from "./dom.js";
 import { JobPage } from "./job.js";
 import { _, capitalised, number } from "./language.js";
 import { COLOURS, downloads, handOver, notes, PHOTOS, shortened, tabbedStage } from "./parts.js";
@@ -19,8 +19,9 @@ import { Viewer } from "./viewer.js";
 /** @typedef {Record<string, any>} Measured A part or a hole, as in result.json. */
 
 const MAIN_FILES = ["outline.dxf", "outline.svg", "solid.step", "solid.stl", "solid.3mf", "solid.glb"];
+const OF_ONE_PHOTO = ["pick", "box", "fill"];
 // The outline beside a verdict must be the one that was judged.
-const ONLY_FOR_TRACING = ["rough_only", "smooth", "offset_mm", "align", "pick", "box"];
+const ONLY_FOR_TRACING = ["rough_only", "smooth", "offset_mm", "align", ...OF_ONE_PHOTO];
 const LEAST_VIEW_PX = 120;
 
 /**
@@ -77,8 +78,9 @@ function partSizes(part, { unit, parts }, pointer, flagged) {
 
 export class OutlinePage extends JobPage {
   viewer = new Viewer(_("Photo"));
-  fieldsOfOneFile = ["pick", "box"];
+  fieldsOfOneFile = OF_ONE_PHOTO;
   #chooser = new Chooser(this.viewer, (fields) => this.change(fields));
+  #filler = new Filler(this.viewer, (fill) => this.change({ fill }));
   #solid = new Scene(_("Solid"));
   #deviations = new Viewer(_("Deviations"));
   #stage = tabbedStage(
@@ -89,11 +91,14 @@ export class OutlinePage extends JobPage {
   );
   /** @type {HTMLElement} */
   #comparing;
-  #planning = button(_("Make a plan from it"), () => this.#startPlan());
-  #planLink = h("a", { class: "button", download: "" }, _("Download it, to edit its limits"));
-  #planNotes = h("div", { class: "remarks" });
-  /** @type {Map<string, string[]>} For each plan that was made here, what its drawing left open. */
-  #notesOnPlans = new Map();
+  #planning = button(_("Make a plan from it"), () => this.#openPlan());
+  #planLink = h("a", { class: "button", download: "" }, _("Download"));
+  #planned = h(
+    "div",
+    { class: "row halves" },
+    button(_("Edit the plan"), () => this.#openPlan()),
+    this.#planLink,
+  );
   /** @type {Map<string, string>} For each calibration that was made here, how well it fits. */
   #fits = new Map();
 
@@ -110,7 +115,7 @@ export class OutlinePage extends JobPage {
     this.build({
       title: _("Drop a photo of a part"),
       about: _(
-        "You get its outline as a drawing, its sizes, and a solid. Photograph it from straight above, on a plain background.",
+        "You get its outline as a drawing, its sizes, and a solid. Photograph it from straight above, on a plain background. Drop many for a batch.",
       ),
       choose: _("Choose a photo"),
       accept: PHOTOS,
@@ -130,54 +135,56 @@ export class OutlinePage extends JobPage {
         h("h3", {}, _("One part of several")),
         this.#chooser.elements,
         h("div", { class: "pair" }, form.fields("outline", ["pick", "box"])),
+        h("h3", {}, _("False holes")),
+        this.#filler.elements,
+        form.field("outline", "fill"),
         h("h3", {}, _("Compare with a drawing")),
         form.field("compare", "drawing"),
         this.#comparing,
         this.#planning,
         form.field("compare", "plan"),
-        this.#planLink,
-        this.#planNotes,
+        this.#planned,
       ],
       stage: this.#stage.elements,
     });
   }
 
   /** @type {JobPage["unused"]} */
-  unused({ calibration, drawing, plan, height, px_per_mm: scale, sheet, box }) {
+  unused({ calibration, drawing, plan, height, px_per_mm: scale, sheet, box }, file) {
     const names = drawing || plan ? [...ONLY_FOR_TRACING] : [];
     if (plan || !drawing) names.push("tolerance_mm", "drawing_unit", "layer");
     if (calibration || sheet) names.push("px_per_mm");
     if (sheet) names.push("calibration");
     if (box) names.push("pick");
+    if (file?.members) names.push(...OF_ONE_PHOTO);
     if (!(calibration || scale || sheet)) names.push("step", "offset_mm");
     if (!solidHeight(height)) names.push("step");
     return names;
   }
 
-  /** @type {JobPage["implied"]} A plan names its own drawing, and must not be laid on another. */
-  implied(field) {
-    return { plan: { drawing: "" }, drawing: { plan: "" } }[field] ?? {};
+  /** @type {JobPage["implied"]} A plan names its drawing, and must not be laid on another. */
+  implied(field, value, preferences) {
+    const { plan, drawing } = /** @type {Record<string, string>} */ ({ ...preferences, [field]: value });
+    if (!["plan", "drawing"].includes(field) || !plan || this.form.isPlanOf(plan, drawing)) return {};
+    return field === "plan" ? { drawing: "" } : { plan: "" };
   }
 
-  #startPlan() {
-    const { drawing, drawing_unit, layer } = this.settings;
-    return this.notices.during(_("Reading the dimensions…"), async () => {
-      const plan = await post(`plans/${drawing}`, { drawing_unit, layer: layer ? [layer] : null });
-      this.#notesOnPlans.set(plan.id, plan.notes);
-      await this.form.refresh();
-      if (drawing === this.settings.drawing) this.change({ plan: plan.id });
-    });
+  #openPlan() {
+    const { drawing, plan, drawing_unit, layer } = this.settings;
+    return handOver("plan", (page) =>
+      page.start({ drawing, stored: plan, options: plan ? {} : { drawing_unit, layer } }),
+    );
   }
 
   /** @type {JobPage["arrange"]} */
-  arrange({ calibration, drawing, plan, pick, box }, file) {
-    const isTracing = !(drawing || plan);
+  arrange({ calibration, drawing, plan, pick, box, fill }, file) {
+    const isTracing = !(drawing || plan || file?.members);
     this.#chooser.offer(Boolean(file) && isTracing, Boolean(pick || box) && isTracing);
+    this.#filler.offer(Boolean(file) && isTracing, isTracing ? fill : "");
     this.#comparing.hidden = !drawing || Boolean(plan);
     this.#planning.hidden = this.#comparing.hidden;
-    this.#planLink.hidden = !plan;
+    this.#planned.hidden = !plan;
     this.#planLink.href = `/api/files/plan/${plan}`;
-    fill(this.#planNotes, notes(this.#notesOnPlans.get(plan) ?? []));
     this.form.inputs.calibration.title = this.#fits.get(calibration) ?? "";
   }
 
@@ -192,6 +199,13 @@ export class OutlinePage extends JobPage {
     const suffix = files[0].name.toLowerCase().split(".").at(-1) ?? "";
     const field = files.length === 1 && { dxf: "drawing", toml: "plan" }[suffix];
     await (field ? this.form.addFile(field, files[0]) : super.drop(files));
+  }
+
+  /** @type {JobPage["forEach"]} */
+  forEach({ step, ...fields }) {
+    if (fields.drawing || fields.plan) return { job: "compare", fields };
+    const { drawing: _drawing, plan: _plan, ...others } = fields;
+    return { job: "outline", fields: { ...others, height: solidHeight(fields.height), step } };
   }
 
   /** @type {JobPage["compute"]} */
@@ -244,6 +258,7 @@ export class OutlinePage extends JobPage {
     const { dimensions, comparison, solid, deviations } = findings ?? /** @type {Record<string, any>} */ ({});
     const { tabs, hasOverlay } = this.#stage;
     const viewer = this.viewer;
+    this.#filler.dimensions = dimensions;
     viewer.paint = (context, pixel) => {
       dimensions?.paint(context, pixel);
       this.#chooser.paint(context, pixel);

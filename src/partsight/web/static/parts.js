@@ -1,7 +1,7 @@
 // Pieces that several pages show.
 
 import { health, PassingError } from "./api.js";
-import { button, Choice, chooseFiles, fill, h } from "./dom.js";
+import { button, Choice, chooseFiles, fill, h, swatch } from "./dom.js";
 import { _, capitalised, number } from "./language.js";
 import { VERDICTS } from "./verdicts.js";
 
@@ -35,8 +35,12 @@ export class Notices {
     );
   }
 
-  #showActivity() {
-    fill(this.#busy, this.#activities.findLast(Boolean));
+  /** @param {string} detail How far the activity has come. */
+  tell = (detail) => this.#showActivity(detail);
+
+  #showActivity(detail = "") {
+    const activity = this.#activities.findLast(Boolean);
+    fill(this.#busy, activity && `${activity} ${detail}`.trim());
     this.element.ariaBusy = String(this.#activities.length > 0);
   }
 
@@ -70,6 +74,16 @@ export class Notices {
 /** @param {string[]} texts */
 export function notes(texts) {
   return texts.map((text) => h("p", { class: "note" }, capitalised(text)));
+}
+
+/** @param {string} text What the stripes on a view mean. */
+export function stripedHint(text) {
+  return h(
+    "p",
+    { class: "hint" },
+    swatch(`repeating-linear-gradient(135deg, ${COLOURS.pink} 0 2px, #444 2px 5px)`),
+    text,
+  );
 }
 
 /** @param {import("./api.js").Report} result */
@@ -121,6 +135,20 @@ export function downloads(result, first = []) {
   });
   return h("div", { class: "row small" }, links);
 }
+
+/**
+ * @param {import("./api.js").Report} result
+ * @param {string} name Of one of its pages.
+ * @param {string} text
+ */
+export function printLink(result, name, text) {
+  const href = `/api/results/${result.id}/printed/${name}`;
+  return name in result.links && h("a", { class: "button", href, target: "_blank" }, text);
+}
+
+/** @param {import("./api.js").Report} result */
+export const archiveLink = ({ id }) =>
+  h("a", { class: "button", href: `/api/results/${id}/all.zip`, download: "" }, _("All files, as ZIP"));
 
 /**
  * A stored verdict or program lacks whatever later releases check.

@@ -122,6 +122,11 @@ export class ScanPage extends JobPage {
     this.form.refresh().catch((error) => this.notices.complain(error.message));
   }
 
+  /** @type {JobPage["forEach"]} */
+  forEach({ job, ...fields }) {
+    return { job, fields };
+  }
+
   /** @type {JobPage["compute"]} */
   async compute(file, { job, ...options }, signal) {
     return findingsOf(await command(job, { file: file.id, ...options }, signal), signal);

@@ -12,6 +12,8 @@ const GOOD_WHITE = [0.6, 0.98]; // of full scale
 
 const banner = h("div", { class: "verdict refused", role: "status" });
 const problem = h("p", { class: "note", role: "alert", hidden: true });
+const sent = h("p", { class: "hint", role: "log" });
+const teaching = h("div", { class: "stack" });
 const counts = h("div");
 const failures = h("div", { class: "stack" });
 const picture = h("canvas", { role: "img", "aria-label": _("The camera's picture") });
@@ -115,11 +117,38 @@ async function keepLooking() {
 }
 
 /** @param {Answer} answer */
-function failureLine({ serial, verdict, reason, folder }) {
-  const name = folder?.split(/[/\\]/).at(-1);
+const folderName = ({ folder }) => folder?.split(/[/\\]/).at(-1);
+
+/**
+ * @param {Answer} answer
+ * @param {string} text
+ */
+function teachButton(answer, text) {
+  const name = folderName(answer);
+  const send = async () => {
+    fill(sent);
+    await act("POST", "teach", { name });
+    if (problem.hidden) fill(sent, _("{0} waits on the workbench's Teach page.", answer.serial || name));
+    serial.focus(); // a scanner's next Enter must trigger, and not press this again
+  };
+  return name && button(text, send);
+}
+
+/** @param {Answer} answer */
+function failureLine(answer) {
+  const { serial, verdict, reason } = answer;
+  const name = folderName(answer);
   const title = `${SIGNS[verdict]} ${serial || name || "–"}`;
   const link = name ? h("a", { href: `/failures/${encodeURIComponent(name)}`, target: "_blank" }, title) : title;
-  return h("p", {}, h("b", {}, link), " ", h("span", { class: "hint" }, capitalised(reason ?? "")));
+  return h(
+    "p",
+    {},
+    h("b", {}, link),
+    " ",
+    h("span", { class: "hint" }, capitalised(reason ?? "")),
+    " ",
+    teachButton(answer, _("Teach")),
+  );
 }
 
 /** @param {Record<string, any>} status */
@@ -138,6 +167,8 @@ async function draw(status) {
     const options = status.recipes.map((/** @type {string} */ name) => h("option", { value: name }, name));
     fill(recipes, options);
   }
+  if (isOutdated(teaching, status.last))
+    fill(teaching, status.last && teachButton(status.last, _("Wrong verdict? Send it to Teach")));
   if (!acting && recipes.value !== status.recipe) recipes.value = status.recipe;
   if (isOutdated(counts, status.counts)) {
     const words = Object.entries({ ...VERDICTS, ...(status.counts.done && { done: _("Measured") }) });
@@ -164,6 +195,8 @@ const trigger = [labelled(_("Serial number"), serial), h("button", { class: "pri
 const panel = [
   labelled(_("Recipe"), recipes),
   h("form", { class: "with-button", onsubmit }, trigger),
+  teaching,
+  sent,
   problem,
   h("label", { class: "check" }, isLive, h("span", {}, _("Live picture, for focus and exposure"))),
   counts,

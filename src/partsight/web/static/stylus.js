@@ -18,8 +18,9 @@ const PARAMETERS = [
   ["rsm_mm", "RSm", "mm"],
 ];
 
-/** @param {import("./api.js").StoredFile | null} file */
-export const isTrace = (file) => TRACES.split(",").some((suffix) => file?.name.toLowerCase().endsWith(suffix));
+/** @type {(file: import("./api.js").StoredFile | null) => boolean} Several files are traces if all of them are. */
+export const isTrace = (file) =>
+  file?.members?.every(isTrace) ?? TRACES.split(",").some((suffix) => file?.name.toLowerCase().endsWith(suffix));
 
 /** @param {import("./api.js").Report} report */
 export function tracePanel(report) {

@@ -1,13 +1,25 @@
 // A photo of a surface to a verdict, its Ra and its defects.
 
 import { command, get, pictureOf } from "./api.js";
-import { button, h, svg, swatch, table } from "./dom.js";
+import { together } from "./batch.js";
+import { cavityPanel } from "./cavity.js";
+import { button, h, svg, table } from "./dom.js";
 import { JobPage } from "./job.js";
 import { _, capitalised, ngettext, number, significant } from "./language.js";
-import { COLOURS, downloads, handOver, notes, PHOTOS, shortened, tabbedStage, verdictOf } from "./parts.js";
+import {
+  COLOURS,
+  downloads,
+  handOver,
+  notes,
+  PHOTOS,
+  shortened,
+  stripedHint,
+  tabbedStage,
+  verdictOf,
+} from "./parts.js";
 import { isTrace, TRACES, tracePanel } from "./stylus.js";
-import { SIGNS } from "./verdicts.js";
-import { pathThrough, stroke, Viewer } from "./viewer.js";
+import { SIGNS, worstFirst } from "./verdicts.js";
+import { pathThrough, stripes, stroke, Viewer } from "./viewer.js";
 
 /** @typedef {import("./api.js").Report} Report */
 /** @typedef {import("./job.js").Findings} Findings */
@@ -16,6 +28,7 @@ import { pathThrough, stroke, Viewer } from "./viewer.js";
 const MOST_LABELS = 30;
 const CHART_PX = 288;
 const FOR_PHOTOS = ["defect_model", "roughness_model", "px_per_mm", "background_percent", "part_mask"];
+const SERIES = { "": _("Separate parts"), cavity: _("One surface, such as a cavity") };
 const FOR_TRACES = ["rz_max_um", "rt_max_um", "cutoff_mm", "standard"];
 /** @type {Record<string, string>} */
 const KINDS = {
@@ -31,20 +44,6 @@ const KINDS = {
 function kindOf(defect) {
   const kind = defect.kind ?? defect.tone;
   return Object.hasOwn(KINDS, kind) ? KINDS[kind] : kind;
-}
-
-/**
- * @param {CanvasRenderingContext2D} context
- * @param {number} pixel
- */
-function stripes(context, pixel) {
-  const tile = h("canvas", { width: 12, height: 12 }).getContext("2d");
-  tile.fillStyle = "#141a2188";
-  tile.fillRect(0, 0, 12, 12);
-  stroke(tile, new Path2D("M-6 6L6-6M0 12L12 0M6 18L18 6"), COLOURS.pink, 2);
-  const pattern = /** @type {CanvasPattern} */ (context.createPattern(tile.canvas, "repeat"));
-  pattern.setTransform(new DOMMatrix().scale(pixel));
-  return pattern;
 }
 
 /**
@@ -76,6 +75,7 @@ function intervalChart({ ra_um, low_um, high_um }, { ra_min_um, ra_max_um }) {
  * @returns {Promise<Findings>}
  */
 async function findingsOf(report, signal) {
+  if (report.command === "cavity") return { reports: [report], address: report.id, isSeries: true };
   if (report.command === "profile") {
     return { reports: [report], address: report.id, plot: await pictureOf(report, "profile.png", signal) };
   }
@@ -114,9 +114,41 @@ function paintMarks({ leftOut, marked }, context, pixel) {
   context.fill(marked, "evenodd");
 }
 
+/** @param {Record<string, any>} settings */
+function photoFields({ defect_model: detector, series: _series, ...options }) {
+  if (detector === "none" && !options.roughness_model)
+    throw new Error(_("Choose a defect model or a roughness model."));
+  return { ...options, defect_model: detector === "none" ? "" : detector };
+}
+
+/**
+ * A table among the photos gives their positions.
+ * @param {import("./api.js").Member[]} members
+ */
+function seriesFields(members) {
+  const refused = members.find((member) => !member.id);
+  if (refused) throw new Error(refused.refusal);
+  const ids = (/** @type {boolean} */ isTable) => members.filter((one) => isTrace(one) === isTable).map(({ id }) => id);
+  return { file: ids(false), positions: ids(true) };
+}
+
+/**
+ * @param {Record<string, any>} roughness
+ * @param {Record<string, number>} settings
+ */
+function roughnessPanel(roughness, settings) {
+  const interval = _("{0} to {1} µm, nine times in ten", significant(roughness.low_um), significant(roughness.high_um));
+  return [
+    h("p", { class: "figure" }, `Ra ${significant(roughness.ra_um)} µm`),
+    h("p", {}, `${interval} · VDI ${roughness.vdi_3400} · ${roughness.iso_n}`),
+    intervalChart(roughness, settings),
+  ];
+}
+
 export class SurfacePage extends JobPage {
   viewer = new Viewer(_("Photo"));
   #map = new Viewer(_("Map of Ra"));
+  #showing = new AbortController();
   #forTraces = h("div", { class: "pair" }, this.form.fields("profile", FOR_TRACES));
   #stage = tabbedStage(
     { photo: this.viewer, map: this.#map },
@@ -144,6 +176,7 @@ export class SurfacePage extends JobPage {
           form.fields("inspect", ["ra_min_um", "ra_max_um", "px_per_mm", "background_percent"]),
         ),
         form.field("inspect", "part_mask"),
+        form.add("series", { kind: "choice", label: _("Several photos are"), choices: SERIES }),
         this.#forTraces,
       ],
       stage: this.#stage.elements,
@@ -162,7 +195,8 @@ export class SurfacePage extends JobPage {
 
   /** @type {JobPage["unused"]} */
   unused(_settings, file) {
-    return isTrace(file) ? FOR_PHOTOS : FOR_TRACES;
+    if (isTrace(file)) return [...FOR_PHOTOS, "series"];
+    return file && !file.members ? [...FOR_TRACES, "series"] : FOR_TRACES;
   }
 
   /** @type {JobPage["arrange"]} */
@@ -171,32 +205,70 @@ export class SurfacePage extends JobPage {
     this.#stage.elements[0].hidden = isTrace(file);
   }
 
+  /** @type {JobPage["forEach"]} */
+  forEach(settings, file) {
+    if (isTrace(file)) return { job: "profile", fields: settings };
+    return settings.series ? null : { job: "inspect", fields: photoFields(settings) };
+  }
+
   /** @type {JobPage["compute"]} */
-  async compute(file, { defect_model: detector, ...options }, signal) {
-    if (isTrace(file)) return findingsOf(await command("profile", { ...options, file: file.id }, signal), signal);
-    if (detector === "none" && !options.roughness_model) {
-      throw new Error(_("Choose a defect model or a roughness model."));
-    }
-    const fields = { ...options, file: file.id, defect_model: detector === "none" ? "" : detector };
-    return findingsOf(await command("inspect", fields, signal), signal);
+  async compute(file, settings, signal) {
+    if (isTrace(file)) return findingsOf(await command("profile", { ...settings, file: file.id }, signal), signal);
+    const inputs = file.members ? seriesFields(file.members) : { file: file.id };
+    const report = await command(file.members ? "cavity" : "inspect", { ...photoFields(settings), ...inputs }, signal);
+    return findingsOf(report, signal);
   }
 
   /** @type {JobPage["recall"]} */
-  async recall({ id, options }, signal) {
+  async recall({ id, command: job, inputs, options: { positions, ...given } }, signal) {
     const findings = await findingsOf(await get(`results/${id}`, signal), signal);
-    return { findings, options: { defect_model: options.roughness_model ? "none" : "shipped", ...options } };
+    const options = { defect_model: given.roughness_model ? "none" : "shipped", ...given };
+    if (job !== "cavity") return { findings, options };
+    const names = Object.entries({ ...inputs, ...(positions && { [positions]: "positions.csv" }) });
+    const members = names.map(([key, name]) => ({ id: key, name: String(name), saved: 0 }));
+    return { findings, options: { ...options, series: job }, file: together(members) };
+  }
+
+  /**
+   * @param {Report} report
+   * @param {import("./api.js").Member[]} members
+   */
+  #presentSeries(report, members) {
+    /** @type {Parameters<typeof cavityPanel>[1]} */
+    const show = (cavity, photo) => {
+      this.#showing.abort();
+      this.#showing = new AbortController();
+      const { signal } = this.#showing;
+      const id = members.find(({ name }) => name === photo.name)?.id;
+      return this.notices.during("", async () => {
+        const [map, overlay] = await Promise.all(
+          [cavity.map, photo.overlay].map((name) => pictureOf(report, name, signal)),
+        );
+        signal.throwIfAborted();
+        if (map) this.#map.showImage(map);
+        this.#stage.tabs.offer({ map });
+        this.#stage.tabs.choose("photo");
+        this.viewer.showBlank([1, 1]);
+        if (overlay) this.viewer.showImage(overlay);
+        else this.viewer.showPhoto(id, await get(`photos/${id}`, signal));
+      });
+    };
+    const [worst] = worstFirst(report.cavities);
+    show(worst, worstFirst(worst.photos)[0]);
+    return cavityPanel(report, show, (roughness) => roughnessPanel(roughness, report.settings));
   }
 
   /** @type {JobPage["present"]} */
   present(findings, file) {
-    this.#showOnStage(isTrace(file) ? null : findings);
+    this.#showing.abort();
+    this.#showOnStage(isTrace(file) || findings?.isSeries ? null : findings);
+    if (findings?.isSeries) return this.#presentSeries(findings.reports[0], file?.members ?? []);
     if (findings?.plot) this.viewer.showImage(findings.plot);
     else if (isTrace(file)) this.viewer.showBlank([1, 1]);
     if (!findings) return null;
     if (isTrace(file)) return tracePanel(findings.reports[0]);
     const { reports, defects, leftOut } = findings;
     const [report] = reports;
-    const striped = swatch(`repeating-linear-gradient(135deg, ${COLOURS.pink} 0 2px, #444 2px 5px)`);
     const teachDefects = () => handOver("teach", (page) => page.adopt("defects", file, defects.length && report.id));
     const teachRa = () =>
       handOver("teach", (page) => page.adopt("roughness", file, null, { scale: this.settings.px_per_mm }));
@@ -206,7 +278,7 @@ export class SurfacePage extends JobPage {
       h("h3", {}, _("Roughness")),
       this.#roughness(report),
       defects.length > 0 && this.#defectTable(defects, report.unit),
-      leftOut && h("p", { class: "hint" }, striped, _("Striped: not judged")),
+      leftOut && stripedHint(_("Striped: not judged")),
       notes(report.warnings),
       h("div", { class: "row halves" }, button(_("Teach defects"), teachDefects), button(_("Teach Ra"), teachRa)),
       h("h3", {}, _("Download")),
@@ -253,16 +325,7 @@ export class SurfacePage extends JobPage {
         : _("Ra needs a model of your own camera and process. Make one on the Teach page.");
       return h("p", { class: "hint" }, reason);
     }
-    const interval = _(
-      "{0} to {1} µm, nine times in ten",
-      significant(roughness.low_um),
-      significant(roughness.high_um),
-    );
-    return [
-      h("p", { class: "figure" }, `Ra ${significant(roughness.ra_um)} µm`),
-      h("p", {}, `${interval} · VDI ${roughness.vdi_3400} · ${roughness.iso_n}`),
-      intervalChart(roughness, report.settings),
-    ];
+    return roughnessPanel(roughness, report.settings);
   }
 
   /**

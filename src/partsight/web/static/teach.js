@@ -2,7 +2,7 @@
 
 import { button, Choice, fill, h, isTyping } from "./dom.js";
 import { Form } from "./form.js";
-import { _, capitalised } from "./language.js";
+import { _, capitalised, ngettext } from "./language.js";
 import { LessonForm, suggest } from "./lesson-form.js";
 import { LessonList, TASK_NAMES } from "./lesson-list.js";
 import { MaskEditor } from "./masks.js";
@@ -38,6 +38,7 @@ export class TeachPage {
     (_name, text) => this.#typeName(String(text)),
   );
   #names = h("datalist", { id: "datasets" });
+  #fromStation = button("", () => this.#state.takeFromStation(), { class: "primary", hidden: true });
   #advice = h("p", { class: "hint" });
   #problems = h("div", { class: "stack" });
   #tabBar = h("div", { class: "bar" }, this.#tabs.elements);
@@ -57,6 +58,7 @@ export class TeachPage {
       this.#naming.add("dataset", { kind: "text", label: _("Dataset"), attributes: { list: "datasets" } }),
       this.#names,
       dropButton(_("Choose photos"), PHOTOS, true, (files) => this.drop(files)),
+      this.#fromStation,
       this.#advice,
       this.#list.elements,
     ];
@@ -86,7 +88,7 @@ export class TeachPage {
     this.#trainingPanel.listOldModels();
     this.#render();
     if (state.open && state.tab === "photo") state.show(state.open);
-    await Promise.all([state.refresh(), this.#training.poll()]);
+    await Promise.all([state.refresh(), state.listInbox(), this.#training.poll()]);
   }
 
   /** @param {File[]} files */
@@ -157,6 +159,9 @@ export class TeachPage {
     this.#naming.set({ dataset: typedName ?? dataset });
     suggest(this.#names, names);
     fill(this.#advice, ADVICE[task]);
+    const sent = this.#state.fromStation.length;
+    this.#fromStation.hidden = !sent;
+    fill(this.#fromStation, ngettext("{0} photo from the station", "{0} photos from the station", sent));
     this.#tabs.set(tab);
     this.#tabBar.hidden = !hasReport;
     this.#toolBar.hidden = isComparing || !open || task === "roughness";

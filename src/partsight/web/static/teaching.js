@@ -50,6 +50,8 @@ export class Teaching {
   /** @type {Record<string, string>} In px/mm, for each dataset of Ra. */
   scales = remembered.get("dataset-scales", {});
 
+  /** @type {{task: Task, file: import("./lesson.js").StoredFile}[]} The photos that a station has sent. */
+  #inbox = [];
   #notices;
   #changed;
   #listings = 0;
@@ -91,6 +93,35 @@ export class Teaching {
   get scale() {
     if (Object.hasOwn(this.scales, this.dataset)) return this.scales[this.dataset];
     return this.lessonsHere.find((lesson) => lesson.scale)?.scale ?? "";
+  }
+
+  /** Those of one task that are not yet on the page: of this task, if it has any. */
+  get fromStation() {
+    const waiting = this.#inbox.filter(
+      ({ task, file }) => !this.lessons.some((lesson) => lesson.task === task && lesson.file?.id === file.id),
+    );
+    const task = waiting.some((one) => one.task === this.task) ? this.task : waiting[0]?.task;
+    return waiting.filter((one) => one.task === task);
+  }
+
+  async listInbox() {
+    /** @type {Task[]} */
+    const tasks = ["outline", "defects"];
+    const lists = await Promise.all(tasks.map((task) => get(`files/station-${task}`)));
+    this.#inbox = tasks.flatMap((task, index) => lists[index].map((/** @type {any} */ file) => ({ task, file })));
+    this.#changed();
+  }
+
+  /** They stay in the inbox until each is saved or removed, so closing the page loses none. */
+  takeFromStation() {
+    const waiting = this.fromStation;
+    return this.#notices.during(_("Opening…"), async () => {
+      const files = await Promise.all(waiting.map(({ task, file }) => post(`inbox/${task}/${file.id}`)));
+      this.applyTypedName();
+      if (waiting[0].task !== this.task || this.isTryingSample) this.#leaveFor(waiting[0].task);
+      this.#inbox = this.#inbox.filter((one) => !waiting.includes(one));
+      await this.#bring(files.map((file) => ({ name: file.name, file })));
+    });
   }
 
   #keep() {
@@ -369,6 +400,7 @@ export class Teaching {
     if (lesson === this.open) this.show(this.#after(lesson));
     this.#drop(lesson);
     this.#changed();
+    if (lesson.file) this.#notices.during("", () => ask("DELETE", `inbox/${lesson.task}/${lesson.file?.id}`));
   }
 
   /** @param {Item} item */

@@ -4,6 +4,7 @@
 import { clamp, fill, h, svg } from "./dom.js";
 import { attachGestures, fitToElement, oncePerFrame, zoomButtons } from "./gestures.js";
 import { number } from "./language.js";
+import { COLOURS } from "./parts.js";
 import { Tiles } from "./tiles.js";
 
 const MOST_MAGNIFIED = 64;
@@ -133,4 +134,19 @@ export function pathThrough(lines, isClosed, shift = 0) {
 export function stroke(context, path, colour, width) {
   Object.assign(context, { strokeStyle: colour, lineWidth: width });
   context.stroke(path);
+}
+
+/**
+ * A fill for what is left out.
+ * @param {CanvasRenderingContext2D} context
+ * @param {number} pixel
+ */
+export function stripes(context, pixel) {
+  const tile = h("canvas", { width: 12, height: 12 }).getContext("2d");
+  tile.fillStyle = "#141a2188";
+  tile.fillRect(0, 0, 12, 12);
+  stroke(tile, new Path2D("M-6 6L6-6M0 12L12 0M6 18L18 6"), COLOURS.pink, 2);
+  const pattern = /** @type {CanvasPattern} */ (context.createPattern(tile.canvas, "repeat"));
+  pattern.setTransform(new DOMMatrix().scale(pixel));
+  return pattern;
 }
