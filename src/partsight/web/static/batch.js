@@ -100,7 +100,12 @@ export function batchPanel(report, home) {
   const line = ({ member, status, reason }) => {
     const title = `${status === "error" ? "!" : (SIGNS[status] ?? "")} ${member.name}`;
     const link = member.result ? h("a", { href: `#${home}/${member.result}` }, title) : title;
-    return h("p", {}, h("b", {}, link), " ", status !== "pass" && h("span", { class: "hint" }, capitalised(reason)));
+    return h(
+      "p",
+      {},
+      h("b", {}, link),
+      status !== "pass" && h("span", { class: "hint brief", title: reason }, capitalised(reason)),
+    );
   };
   const { verdict } = report;
   return [

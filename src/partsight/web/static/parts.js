@@ -9,6 +9,7 @@ export const PHOTOS = ".png,.jpg,.jpeg,.tif,.tiff,.bmp,.webp,.heic,.heif,.hif,.a
 export const COLOURS = { blue: "#2ea8f5", orange: "#ffa630", pink: "#f070d0", green: "#00be8c" };
 export const ADDRESS_EVENT = "partsight-address";
 const MOST_LISTED = 30;
+const MOST_LETTERS_AT_ONCE = 260; // a longer reason would push the measurements off the screen
 
 /** What a page is doing, and why it could not. */
 export class Notices {
@@ -89,7 +90,14 @@ export function stripedHint(text) {
 /** @param {import("./api.js").Report} result */
 export function verdictOf(result) {
   const { verdict, reason } = result;
-  const words = [h("b", {}, VERDICTS[verdict]), h("p", {}, capitalised(reason))];
+  const isLong = reason.length > MOST_LETTERS_AT_ONCE;
+  const cause = h("p", { class: isLong && "brief" }, capitalised(reason));
+  const unfold = () => {
+    cause.className = "";
+    unfolding.remove();
+  };
+  const unfolding = button(_("More"), unfold);
+  const words = [h("b", {}, VERDICTS[verdict]), cause, isLong && unfolding];
   return [h("div", { class: `verdict ${verdict}`, role: "status" }, words), releaseNote(result)];
 }
 
