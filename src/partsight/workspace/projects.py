@@ -24,7 +24,7 @@ from partsight.formats.stroke_font import SHIPPED_FONTS
 from partsight.workspace.files import Files, StoredFile
 from partsight.workspace.history import History
 from partsight.workspace.runs import Options, path_of, settings_for, without_blanks
-from partsight.workspace.sheet_view import SheetView
+from partsight.workspace.sheet_view import SheetView, kept_layout
 
 _MOST_PLACEMENTS = 200
 _SAME_LETTERS = 1e-3  # the share of their area by which two settings of one text may differ
@@ -148,10 +148,9 @@ def _within_reach(new: Placement, view: SheetView, notes: list[Reason]) -> Place
 
 
 def _layout_to_keep(stored: StoredPlacement, blank: Blank) -> Layout:
-    """With the size and the place that it has now, so that these are not chosen anew for other words."""
-    if not stored.layout.fit:
-        with suppress(InputError):  # it does not fit, and so has neither
-            return on_sheet(stored.placement(), blank).fixed
+    placement = stored.placement()
+    with suppress(InputError):  # it does not fit, and so has neither size nor place
+        return kept_layout(placement, on_sheet(placement, blank))
     return stored.layout
 
 

@@ -13,6 +13,7 @@ from shapely.geometry.base import BaseGeometry
 
 from partsight.core.errors import InputError
 from partsight.core.reasons import Reason, about
+from partsight.core.settings import Layout
 from partsight.engraving import Blank, OnSheet, Placement, Project, on_sheet, out_of_reach, shaded
 from partsight.formats.photo import encode_png
 
@@ -25,6 +26,15 @@ def _path(shape: BaseGeometry, top: float) -> str:
     return "".join(
         "M" + " ".join(f"{x:.3f},{top - y:.3f}" for x, y in line.coords) for line in lines if not line.is_empty
     )
+
+
+def kept_layout(placement: Placement, mark: OnSheet) -> Layout:
+    """For other words: the size and the place that it has now, unless it is to fill the room or lie beside a mark."""
+    layout = placement.layout
+    if layout.fit:
+        return layout
+    beside = {"x_mm": None, "mark": layout.mark, "mark_deg": layout.mark_deg} if layout.mark else {}
+    return mark.fixed.model_copy(update=beside)
 
 
 class SheetView:
@@ -99,6 +109,7 @@ class SheetView:
             "size_mm": mark.placed.size_mm,
             "copies": mark.placed.copies,
             "fixed": mark.fixed.model_dump(),
+            "kept": kept_layout(placement, mark).model_dump(),
             "facing_deg": np.degrees(np.angle(mark.facing)),
             "problem": None if self.is_reached(mark) else Reason("artwork-beyond-beam", name=placement.name),
         }

@@ -52,7 +52,8 @@ export function flagMarks(report, viewer) {
       return { at, text: `${verdict === "pass" ? "" : SIGNS[verdict]}${place}`, look: `is-${verdict}` };
     });
   const [left, top, right, bottom] = viewer.window;
-  const inView = flags.filter(({ at_px: [x, y], radius_px: reach }) => {
+  const ringed = flags.filter((flag) => !(flag.check && balloons.length));
+  const inView = ringed.filter(({ at_px: [x, y], radius_px: reach }) => {
     return x + reach > left && x - reach < right && y + reach > top && y - reach < bottom;
   });
   const rings = inView.map((flag, index) => {
@@ -61,9 +62,7 @@ export function flagMarks(report, viewer) {
     const look = { class: `flag is-${flag.verdict}` };
     return [
       svg("circle", { ...look, cx: x, cy: y, r: radius }),
-      index < MOST_LABELS &&
-        !(flag.check && balloons.length) &&
-        svg("text", { ...look, x, y: y + radius + 13 }, flagName(flag)),
+      index < MOST_LABELS && svg("text", { ...look, x, y: y + radius + 13 }, flagName(flag)),
     ];
   });
   return [rings, ballooned(viewer, balloons)];

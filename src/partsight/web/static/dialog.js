@@ -9,7 +9,7 @@ export class Dialog {
   /** Closing it in any way gives its request up. */
   #request = new AbortController();
   #chooser = h("input", { type: "file", required: true });
-  #cancelling = button(_("Cancel"), () => this.oncancel());
+  cancelling = button(_("Cancel"), () => this.oncancel());
   oncancel = () => this.element.close();
 
   /**
@@ -64,7 +64,7 @@ export class Dialog {
     const onsubmit = async (event) => {
       event.preventDefault();
       fields.disabled = starting.disabled = true;
-      this.#cancelling.focus();
+      this.cancelling.focus();
       const isDone = await work(this.form.values(), this.#request.signal);
       fields.disabled = starting.disabled = false;
       if (isDone) element.close();
@@ -76,7 +76,7 @@ export class Dialog {
       element.remove();
     });
     notices.complain("");
-    const buttons = h("div", { class: "row" }, starting, this.#cancelling);
+    const buttons = h("div", { class: "row" }, starting, this.cancelling);
     element.append(h("form", { class: "stack", onsubmit }, h("h2", {}, this.title), fields, buttons), notices.element);
     document.body.append(element);
     element.showModal();

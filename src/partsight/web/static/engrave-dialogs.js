@@ -2,7 +2,7 @@
 
 import { ask, get, post } from "./api.js";
 import { Dialog } from "./dialog.js";
-import { h, remembered } from "./dom.js";
+import { fill, h, remembered } from "./dom.js";
 import { usualProfile } from "./engrave-state.js";
 import { _, capitalised, number } from "./language.js";
 import { SURFACES } from "./maps.js";
@@ -18,10 +18,9 @@ const hint = (text) => h("p", { class: "hint" }, text);
 /** @param {Engraving} engraving */
 export function askForRing(engraving) {
   const dialog = new Dialog(_("A ring by its size"), engraving.notices);
-  const names = ["ring_size", "ring_width_mm", "ring_thickness_mm"];
   const fields = dialog.form.fields("engrave", ["ring_size", "ring_width_mm", "ring_thickness_mm"]);
   dialog.form.set(engraving.state.ring ?? {});
-  dialog.require(...names);
+  dialog.require(...Object.keys(dialog.form.inputs));
   dialog.show(fields, _("Start"), (sizes) => engraving.start("", sizes));
 }
 
@@ -140,10 +139,12 @@ export async function askToAcquire(engraving, open) {
     const request = which ? { options, project } : { options: { ...options, height } };
     let answer = { id: "", notes: /** @type {string[]} */ ([]) };
     isMoving = true;
+    fill(dialog.cancelling, _("Stop the machine"));
     const isTaken = await notices.during(_("Moving the machine…"), async () => {
       answer = await acquired(notices, request, signal);
     });
     isMoving = false;
+    fill(dialog.cancelling, _("Cancel"));
     return isTaken && open(answer.id, answer.notes);
   });
 }

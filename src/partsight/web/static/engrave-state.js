@@ -570,7 +570,7 @@ export class Engraving {
       const { font, stored, drawn } = /** @type {Item} */ (this.chosen);
       if (font === UNLISTED)
         throw new Error(_("The workspace does not have this text's font. Add it, or choose another."));
-      const layout = stored.layout.fit ? stored.layout : (drawn.fixed ?? stored.layout);
+      const layout = drawn.kept ?? stored.layout;
       const placements = draft.project.placements.filter((/** @type {Options} */ other) => other !== stored);
       const file = projectFile({ ...draft.project, placements }, draft.project.part.name);
       const part = size ? { ...this.state.ring, ...holdingOf(draft, layout), ring_size: size } : { file };

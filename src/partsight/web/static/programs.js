@@ -32,7 +32,7 @@ function orders(report) {
   const rows = report.rows;
   /** @param {Order} row */
   const job = ({ number: place, text, reason, cells }) => {
-    if (reason) return notes([`✕ ${place}. ${Object.values(cells).join(", ")}: ${reason}`]);
+    if (reason) return notes([`✕ ${place}. ${Object.values(cells).filter(Boolean).join(", ")}: ${reason}`]);
     const wanted =
       `${place}/toolpath.nc` in report.links ? ["toolpath.nc", "frame.nc"] : ["artwork.svg", "artwork.dxf"];
     const links = wanted.map((name) =>
