@@ -13,7 +13,7 @@ import partsight
 NAMES = [
     "start_up", "outline_speed", "edges", "measuring_speed", "plans", "svg_artwork", "engraving", "cleaning_speed",
     "cleaning", "segmenting", "deviations", "surface_speed", "surfaces", "stylus", "architectures", "batches",
-    "station", "workbench", "tenfold",
+    "station", "workbench", "pages", "tenfold",
 ]  # fmt: skip
 
 

@@ -2,16 +2,13 @@
 
 import shutil
 import statistics
-import subprocess
 import time
 from functools import partial
 
 import cv2
-from _measure import PARTSIGHT, header, row, timed, warm_seconds
+from _measure import header, row, timed, warm_seconds
+from _page import workbench
 from _parts import large_photo
-from playwright.sync_api import sync_playwright
-
-_FLAGS = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
 
 
 def first_view(browser, address, path):
@@ -36,15 +33,9 @@ def first_view(browser, address, path):
 def main(options):
     path = large_photo(options.scratch)
     decode = warm_seconds(partial(cv2.imread, str(path), cv2.IMREAD_GRAYSCALE), 3)
-    command = [*PARTSIGHT, "serve", "--port", "0", "--no-browser", "--workspace", options.scratch / "workspace"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as playwright:
-        try:
-            address = next(word for word in server.stdout.readline().split() if word.startswith("http"))
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
-            # Each has another name, so that nothing is remembered of the one before.
-            times = [first_view(browser, address, shutil.copy(path, path.with_stem(f"view-{n}"))) for n in range(3)]
-        finally:
-            server.terminate()
+    with workbench(options.scratch / "workspace") as (browser, address):
+        # Each has another name, so that nothing is remembered of the one before.
+        times = [first_view(browser, address, shutil.copy(path, path.with_stem(f"view-{n}"))) for n in range(3)]
     first, traced = map(statistics.median, zip(*times, strict=True))
     header("Case", "Result")
     row("Decoding alone", f"{decode:.2f} s")

@@ -3,7 +3,9 @@
 import json
 import re
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import Error, expect
 
 
@@ -61,3 +63,24 @@ def open_from_history(user, *words):
     cards.first.click()
     expect(user.panel).to_be_visible()
     settled(user)
+
+
+def expect_accessible(user):
+    settled(user)
+    violations = Axe().run(user.page, options={"resultTypes": ["violations"], "iframes": False}).response["violations"]
+    assert [(one["id"], one["nodes"][0]["html"][:100]) for one in violations] == []
+
+
+def fill_dialog(user, action, fields):
+    """A field's value is a file, a text, or a choice in a tuple."""
+    dialog = user.page.get_by_role("dialog")
+    for label, value in fields.items():
+        field = dialog.locator("label").filter(has=user.page.get_by_text(label, exact=True)).locator("input, select")
+        if isinstance(value, Path):
+            field.set_input_files(value)
+        elif isinstance(value, tuple):
+            field.select_option(*value)
+        else:
+            field.fill(value)
+    dialog.get_by_role("button", name=action, exact=True).click()
+    return dialog

@@ -31,8 +31,8 @@ TOKENS = {}  # the workspace's own, by the address of each server
 
 
 @contextmanager
-def serving(workspace, *options, env=None):
-    port = free_port()
+def serving(workspace, *options, env=None, port=None):
+    port = port or free_port()
     command = [*PARTSIGHT, "serve", "--port", port, "--workspace", workspace, "--no-browser", *options]
     with started(*command, stdout=subprocess.DEVNULL, env=env or {}):
         until(lambda: is_listening(port))

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from partsight.commands.samples import latch_drawing
+
 FLAGS = ["--disable-background-networking", "--no-proxy-server", "--enable-unsafe-swiftshader"]
 
 
@@ -33,9 +35,15 @@ def screenshots():
                 page.goto(next(word for word in server.stdout.readline().split() if word.startswith("http")))
                 press(page, "Bracket")
                 shoot(page, "workbench")
+                page.get_by_role("link", name="Plan").click()
+                with page.expect_file_chooser() as chooser:
+                    page.locator("#page-plan").get_by_role("button", name="Add a file: Drawing").click()
+                chooser.value.set_files({"name": "latch.dxf", "mimeType": "", "buffer": latch_drawing()})
+                page.locator("#page-plan .list button").nth(2).click()
+                shoot(page, "workbench-plan")
                 page.get_by_role("link", name="Engrave").click()
                 press(page, "Try it on a sample ring")
-                page.locator("#page-engrave select").nth(2).select_option(label="Inner wall 1")
+                page.get_by_role("combobox", name="On", exact=True).select_option(label="Inner wall 1")
                 page.get_by_label("Text", exact=True).fill("Anna e Luca")
                 press(page, "Add text")
                 page.locator("#page-engrave .list button").first.click()

@@ -110,3 +110,18 @@ def spoiled(tone, ground):
 )
 def test_advice_names_the_trouble_and_only_that(make, advice):
     assert {code for code in codes(report_of(make())) if code.startswith("advice")} == advice
+
+
+@pytest.mark.parametrize("fill", [[(250, 240)], "250 240", ["250,5 240; 255 360"]])
+def test_closed_hole_goes_with_the_part_that_lay_in_it(fill):
+    report = report_of(SCENE, fill=fill)
+    assert [(part.area, part.holes) for part in report["parts"]] == [
+        (pytest.approx(np.pi * 150**2, rel=0.002), []),
+        (pytest.approx(200 * 130, rel=0.002), []),
+    ]
+    assert codes(report) == {"holes-filled"}
+
+
+def test_point_in_no_hole_is_refused():
+    with pytest.raises(InputError, match=r"no hole was traced at \(600, 250\)"):
+        report_of(SCENE, fill=[(250, 240), (600, 250)])

@@ -144,7 +144,7 @@ def test_sheet_that_would_give_a_wrong_scale_is_named(make, lens, code):
 
 def test_papers_as_typed():
     assert {paper_named(text).size_mm for text in ("300x200", "200 X 300 mm", "300,0*200")} == {(300, 200)}
-    for text in ("b4", "300", "30x", "0x200", "8.5x11", "300x200x2", "200x210"):
+    for text in ("b4", "300", "30x", "0x200", "8.5x11", "29,7x21", "300x200x2", "200x210"):
         with pytest.raises(InputError, match="sheet"):
             validated(OutlineSettings, {"sheet": text})
     with pytest.raises(InputError, match="exclude"):

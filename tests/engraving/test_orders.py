@@ -100,3 +100,9 @@ def test_unusable_list_is_refused(tmp_path, content, text, code):
     with pytest.raises(InputError) as refusal:
         listed(tmp_path, content, text=text)
     assert refusal.value.reason.code == code
+
+
+def test_column_of_sizes_that_is_not_used_gets_a_note(tmp_path):
+    for size, count in (("54", 1), ("{ring size}", 0)):
+        report = listed(tmp_path, "Name;Ring size\nUgo;62\n", ring_size=size)
+        assert [note.code for note in report.warnings].count("list-sizes-unused") == count

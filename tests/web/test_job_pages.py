@@ -8,6 +8,7 @@ from camera_helpers import board, photo_of, plate, plate_dxf
 from helpers import disc, photograph, save
 from page_helpers import settled
 from playwright.sync_api import expect
+from process_helpers import free_port
 from scan_helpers import photoneo_ply, spoiled_points
 from surface_helpers import blurred_beyond, eroded, with_burn
 from web_helpers import box_of, middle_of, orange, serving
@@ -146,14 +147,24 @@ def test_surface_shows_verdict_ra_defects_and_what_was_left_out(user, tmp_path, 
     assert orange(pixels[:, : pixels.shape[1] // 2]) == orange(pixels) > 100
 
 
-def test_history_survives_a_restart(visit, tmp_path, washer_file):
-    with serving(tmp_path / "workspace") as address:
+def test_open_page_and_history_survive_a_restart_and_a_missing_sam_is_explained(visit, tmp_path, washer_file):
+    port = free_port()
+    with serving(tmp_path / "workspace", port=port) as address:
         user = visit(address)
-        user.type("Scale, px/mm", "20")
+        user.type("Scale, px/mm", "10")
         user.choose("Choose a photo", washer_file)
+        expect(user.panel).to_contain_text("Ø 40.0")
+        user.page.request.delete(f"{address}/api/results/{user.page.url.split('/')[-1]}")
+    user.type("Scale, px/mm", "20")
+    expect(user.problem).to_contain_text("does not answer")
+    with serving(tmp_path / "workspace", port=port, env={"HF_HUB_OFFLINE": "1"}):
+        user.button("Try again").click()
         expect(user.panel).to_contain_text("Ø 20.00")
-    with serving(tmp_path / "workspace") as address:
-        user = visit(address)
+        user.button("Correct the mask").click()
+        user.button("Click or box").click()
+        expect(user.view("Photo and mask")).to_have_attribute("aria-busy", "false")
+        user.view("Photo and mask").click()
+        expect(user.problem).to_contain_text("go online once")
         user.go("History")
         expect(user.main.locator("img")).to_have_js_property("naturalWidth", 360)
         user.main.get_by_role("link", name="washer.png").click()

@@ -5,41 +5,11 @@ import re
 
 import numpy as np
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from cad_helpers import BLOCK, mesh_of, saved, scanned
-from helpers import save
-from page_helpers import answering, open_from_history, result_of, settled
+from page_helpers import answering, expect_accessible, open_from_history, result_of
 from playwright.sync_api import expect
 from process_helpers import traces
-from station_helpers import recipes, scene
 from web_helpers import box_of
-
-
-def expect_accessible(user):
-    settled(user)
-    violations = Axe().run(user.page).response["violations"]
-    assert [(one["id"], one["nodes"][0]["html"][:100]) for one in violations] == []
-
-
-def test_plan_is_made_from_a_drawing_edited_and_shows_failures_first(user, tmp_path):
-    recipes(tmp_path)
-    user.type("Scale, px/mm", "20")
-    user.drop(tmp_path / "washer.dxf")
-    user.button("Make a plan from it").click()
-    user.drop(save(tmp_path / "wide.png", scene("wide")))
-    rows = user.panel.locator("table", has_text="Limits").locator("tr")
-    expect(rows.nth(1)).to_contain_text(re.compile(r"✕.*(10\.99|11\.00)\d ±.*9\.800 …\s10\.200"))
-    expect(rows.last).to_contain_text("✓")
-    expect(user.view("Photo")).to_contain_text("✕ Check")
-    expect_accessible(user)
-    plan = user.download("Download it, to edit its limits").read_text(encoding="utf-8")
-    (tmp_path / "loose.toml").write_text(plan.replace("10.2]", "11.2]"), encoding="utf-8")
-    user.drop(tmp_path / "loose.toml")
-    expect(rows.filter(has_text="11.200")).to_contain_text("✓")
-    settled(user)
-    user.page.reload()
-    expect(rows.filter(has_text="11.200")).to_contain_text("✓")
-    expect(user.field("Drawing")).to_have_value("")
 
 
 def test_dented_scan_is_compared_with_a_dropped_model_and_turned(user, tmp_path):
@@ -141,3 +111,28 @@ def test_verdict_is_on_a_small_screen_and_covered_controls_take_no_keys(user, wi
     box = box_of(user.panel.locator(".verdict"))
     assert 0 <= box["x"] < box["x"] + box["width"] <= width == user.page.evaluate("document.body.scrollWidth")
     assert box["y"] + user.page.evaluate("scrollY") + box["height"] < 700
+
+
+def test_defect_model_shows_both_error_rates_and_what_to_add(user):
+    verdicts = [("good", "pass"), ("good", "unknown"), ("good", "pass"), ("crack", "pass"), ("crack", "fail")]
+    cases = [
+        {"name": f"{number}.png", "truth": truth, "new": {"value": verdict}}
+        for number, (truth, verdict) in enumerate(verdicts)
+    ]
+    report = {"task": "defects", "model": {"name": "a.model"}, "scores": {"new": 0.6}, "cases": cases, "links": {}}
+    drawn = """async (report) => {
+        const [{ comparison }, { h }] = await Promise.all([import("/static/old-and-new.js"), import("/static/dom.js")]);
+        return h("div", {}, comparison(report)).textContent;
+    }"""
+    text = user.page.evaluate(drawn, report)
+    assert "Defective photos that pass: 1 of 2Good photos that are stopped: 1 of 3" in text
+    assert "like those in 3.png, and paint them.Add more good photos like 1.png." in text
+
+
+def test_italian_page_shows_decimal_commas_and_gets_an_italian_report(visit, address):
+    user = visit(address, locale="it-IT")
+    user.button("Rondella con disegno").click()
+    expect(user.field("Tolleranza, ± mm")).to_have_value("0,05")
+    report = user.main.get_by_role("link", name="Stampa il rapporto").get_attribute("href")
+    assert '<html lang="it"' in user.page.request.get(address + report).text()
+    assert not re.search(r"-0,0+\b|\d\.\d", user.panel.locator("table").first.inner_text())

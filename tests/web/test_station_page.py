@@ -1,5 +1,6 @@
 import re
 
+import numpy as np
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from process_helpers import free_port, until
@@ -7,6 +8,7 @@ from station_helpers import Line, recipes
 
 from partsight import Station
 from partsight.core.settings import TriggerSettings
+from partsight.formats.photo import read_photo
 from partsight.web.station import serving_http
 
 
@@ -41,3 +43,27 @@ def test_operator_sees_the_verdict_the_focus_and_the_failures_but_never_a_stale_
             expect(banner).to_have_class("verdict pass")
             expect(page.get_by_role("row", name="SCARTO")).to_contain_text("1")
         expect(banner).to_contain_text("La stazione non risponde")
+
+
+def test_wrong_pass_waits_on_the_teach_page_until_it_is_saved(user, workspace, tmp_path):
+    port = free_port()
+    with (
+        Station(recipes(tmp_path, "deadline_seconds = 60"), Line(), tmp_path / "out") as station,
+        serving_http(station, TriggerSettings(http_port=port, workspace=workspace)),
+        user.page.context.new_page() as page,
+    ):
+        assert station.inspect("A/17").verdict == "pass"
+        page.goto(f"http://127.0.0.1:{port}")
+        page.get_by_role("button", name="Wrong verdict? Send it to Teach").click()
+        expect(page.get_by_role("log")).to_contain_text("A/17 waits")
+        assert page.request.post(f"http://127.0.0.1:{port}/teach", data={"name": ".."}).status == 422
+    user.go("Teach")
+    user.type("Dataset", "line")
+    user.button("1 photo from the station").click()
+    expect(user.view("Photo and mask")).to_have_attribute("aria-busy", "false")
+    assert len(list(workspace.glob("files/station-outline/*/*"))) == 1
+    user.drag(*(user.place("Photo and mask", point, (800, 600)) for point in [(250, 290), (290, 290)]))
+    user.button("Save and go on").click()
+    expect(user.main).to_contain_text("1 photo saved")
+    assert np.array_equal(read_photo(workspace / "datasets/outline/line/images/A_17.png"), station.frame)
+    assert not list(workspace.glob("files/station-outline/*/*"))

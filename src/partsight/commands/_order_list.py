@@ -29,6 +29,7 @@ MOST_ROWS = 2000
 PROOFS = "proofs.html"
 _COLUMN = re.compile(r"\{([^{}]*\S[^{}]*)\}")
 _SPREADSHEET_ERROR = re.compile(r"#(N/[AD]|NV|[A-Z/0]+[!?])|Err:\d{3}")
+_SIZE_HEADING = re.compile(r"\b(size|misura|taglia)\b")
 _MARGIN_MM = 3
 
 
@@ -125,6 +126,16 @@ class OrderList:
         return {name: _COLUMN.sub(cell, text) for name, text in self.templates.items()}
 
     def notes(self) -> list[Reason]:
+        return self._on_sizes() + self._on_alphabet()
+
+    def _on_sizes(self) -> list[Reason]:
+        """A program for another ring's size burns out of focus."""
+        if "{" in self.templates.get("ring_size", ""):
+            return []
+        columns = [name for name in self.rows[0].cells if _SIZE_HEADING.search(name)]
+        return [Reason("list-sizes-unused", column=name) for name in columns[:1]]
+
+    def _on_alphabet(self) -> list[Reason]:
         """A spreadsheet's plain CSV does not say which alphabet it is in."""
         content = self.path.read_bytes()
         cells = (cell for row in self.rows for cell in row.cells.values())

@@ -13,6 +13,7 @@ from partsight.core.reasons import Reason
 _CUT_TO_MM = 0.75  # assumed of office paper, with its swelling in damp air
 _MEASURED_TO_MM = 0.3  # assumed of a size that was read from a steel rule
 _SIDES_MM = (20, 5000)
+_TYPED_TO_MM = 4  # by which both sides together may be rounded
 _LEAST_OBLONG = 1.15  # a slanted view could swap the sides of a squarer one
 _MOST_OBLONG = 5
 
@@ -59,6 +60,9 @@ def paper_named(text: str) -> Paper:
     if not len(sides) == len(usable) == 2:
         raise ValueError(Reason("paper-unknown", names=list(PAPERS), least=_SIDES_MM[0], most=_SIDES_MM[1]))
     short, long = usable
+    for paper in PAPERS.values():
+        if abs(10 * long - paper.size_mm[0]) + abs(10 * short - paper.size_mm[1]) < _TYPED_TO_MM:
+            raise ValueError(Reason("paper-in-cm", name=paper.name))
     if long != short and not _LEAST_OBLONG <= long / short <= _MOST_OBLONG:
         raise ValueError(Reason("paper-proportions", least=_LEAST_OBLONG, most=_MOST_OBLONG))
     return Paper(f"{long:g} x {short:g} mm", (long, short), _MEASURED_TO_MM)

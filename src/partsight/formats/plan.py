@@ -28,7 +28,7 @@ def _cause(error: ValidationError, kind: type[BaseModel]) -> Reason:
         return Reason("plan-key-unknown", key=key[:40], keys=list(kind.model_fields))
     if first["type"] == "missing" and len(first["loc"]) == 1:
         return Reason("plan-key-missing", key=key)
-    if is_misshapen and key == "limits":
+    if key == "limits" and (is_misshapen or first["input"] == ""):
         return Reason("plan-limits-not-a-pair")
     if is_misshapen and key in ("at", "datums"):
         return Reason("plan-place-not-a-pair", key=key)

@@ -44,7 +44,7 @@ def all_stored(bench: Shared) -> list[library.ListedFile]:
 @router.put("/files/{kind}/{key}/title", status_code=204)
 def rename(bench: Shared, kind: Kind, key: str, naming: Naming) -> None:
     """Give it a name of your own, which lists show beside the file's."""
-    bench.files.rename(bench.files.find(kind, key), naming.title)
+    bench.files.note(bench.files.find(kind, key), "title", naming.title)
 
 
 @router.get("/files/{kind}/{key}")

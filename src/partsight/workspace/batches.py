@@ -46,16 +46,19 @@ class Outcome(Reasoned, frozen=True):
 
 class BatchReport(Record, frozen=True):
     verdict: Verdict | None  # the worst; None where nothing was judged or refused
+    warnings: list[Reason]  # those that every result has
     outcomes: list[Outcome]
 
 
-def _row(history: History, job: Job, member: Member) -> Row:
+def _report(history: History, job: Job, member: Member) -> Record | None:
+    kind = cast(AnyPerInput, COMMANDS[job].load()).report
+    return kind.model_validate(history.report(member.result)) if member.result else None
+
+
+def _row(member: Member, report: Record | None) -> Row:
     """With no folder to link to, as the page lists the results itself."""
     source = Path(member.name)
-    outcome: Result[Record] | Failure = Failure(source, Reason.stored(member.refusal))
-    if member.result:
-        kind = cast(AnyPerInput, COMMANDS[job].load()).report
-        outcome = Result(source, source, kind.model_validate(history.report(member.result)), kept=True)
+    outcome = Result(source, source, report, kept=True) if report else Failure(source, Reason.stored(member.refusal))
     return Row.of(outcome).model_copy(update={"saved": member.saved, "folder": "", "picture": None})
 
 
@@ -71,7 +74,13 @@ def summed_up(files: Files, request: Request, language: Language) -> str:
     """Adds the summary to the history, and returns its id."""
     history = History(files.root)
     members = request.members
-    rows = [_row(history, request.job, member) for member in members]
+    rows = []
+    common: list[Reason] | None = None
+    for member in members:
+        own = _report(history, request.job, member)
+        rows.append(_row(member, own))
+        if own:
+            common = [note for note in getattr(own, "warnings", []) if common is None or note in common]
     key = key_of(request, language)
     report = BatchReport(
         command="batch",
@@ -79,6 +88,7 @@ def summed_up(files: Files, request: Request, language: Language) -> str:
         models={},
         settings={"job": request.job},
         verdict=_worst({row.status for row in rows}),
+        warnings=common or [],
         outcomes=[
             Outcome(member=member, status=row.status, reason=Reason.stored(row.reason, row.reason_data))
             for member, row in zip(members, rows, strict=True)

@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO, Literal, get_args
 
 from pydantic import BaseModel
 
@@ -28,7 +28,9 @@ Kind = Literal[
     "calibration", "drawing", "plan", "font", "artwork", "machine", "intrinsics", "project", "part-mask", "cad", "list",
     "station-outline", "station-defects",
 ]  # fmt: skip
-_TITLE = ".title"
+Note = Literal[
+    "title", "drawing"
+]  # the user's own name for a file, and the id of the drawing that a plan was made from
 _UNUSED_SECONDS = 24 * 3600
 # Below the workspace: a guest's store, the folder of one file, result or piece of work, and a dataset's snapshot.
 _LOCATION = r".(scratch.guests.)?((files.[\w-]+|scratch|results).[0-9a-f]{16}.(datasets.\w+.)?)?"
@@ -46,9 +48,9 @@ class StoredFile(BaseModel, frozen=True):
     title: str = ""  # the user's own name for it
 
 
-def _title_beside(path: Path) -> str:
+def _noted(path: Path, what: Note) -> str:
     try:
-        return path.with_name(_TITLE).read_text(encoding="utf-8", errors="replace")
+        return path.with_name(f".{what}").read_text(encoding="utf-8", errors="replace")
     except FileNotFoundError:
         return ""
 
@@ -96,7 +98,7 @@ class Files:
     def _found(self, kind: Kind, pattern: str) -> list[StoredFile]:
         found = [
             StoredFile(
-                id=path.parent.name, name=path.name, kind=kind, time=path.stat().st_mtime, title=_title_beside(path)
+                id=path.parent.name, name=path.name, kind=kind, time=path.stat().st_mtime, title=_noted(path, "title")
             )
             for path in (self.root / "files" / kind).glob(f"{pattern}/[!.]*")
             if path.is_file()
@@ -117,16 +119,20 @@ class Files:
             raise MissingError(Reason("stored-file-missing", kind=kind, name=key[:80]))
         return found[0]
 
-    def rename(self, file: StoredFile, title: str) -> None:
-        """Its own name stays, as a plan knows its drawing by that."""
-        write_whole(self.path(file).with_name(_TITLE), title.encode(errors="replace"))
+    def note(self, file: StoredFile, what: Note, text: str) -> None:
+        """Beside the file, whose content and name make its id."""
+        write_whole(self.path(file).with_name(f".{what}"), text.encode(errors="replace"))
+
+    def noted(self, file: StoredFile, what: Note) -> str:
+        return _noted(self.path(file), what)
 
     def remove(self, file: StoredFile) -> None:
         """Anything that the user has put beside it stays."""
         if file.kind == "input":
             raise InputError(Reason("stored-input-kept"))
         remove(self.path(file))
-        self.path(file).with_name(_TITLE).unlink(missing_ok=True)
+        for what in get_args(Note):
+            self.path(file).with_name(f".{what}").unlink(missing_ok=True)
         with suppress(OSError):
             self.path(file).parent.rmdir()
 

@@ -17,6 +17,7 @@ from partsight.workspace.files import Files, Kind, StoredFile
 class ListedFile(StoredFile, frozen=True):
     px_per_mm: float | None = None  # of a calibration
     drawing: str | None = None  # the name of a plan's
+    drawing_id: str = ""  # of the very revision, for a plan that was made on the page
 
 
 def drawing_name(plan: Path) -> str:
@@ -37,7 +38,10 @@ def _facts(kind: Kind, path: Path) -> dict[str, Any]:
 
 def listed(files: Files, kind: Kind) -> list[ListedFile]:
     """Newest first."""
-    return [ListedFile(**dict(file), **_facts(kind, files.path(file))) for file in files.all(kind)]
+    return [
+        ListedFile(**dict(file), **_facts(kind, files.path(file)), drawing_id=files.noted(file, "drawing"))
+        for file in files.all(kind)
+    ]
 
 
 def library(files: Files) -> list[ListedFile]:

@@ -72,7 +72,7 @@ class _Drawing:
 
     def feature(self, name: str) -> Drawn:
         if not (found := [feature for feature in self.drawn.features if feature.name == name]):
-            raise InputError(Reason("feature-missing", name=name[:80]))
+            raise InputError(Reason("feature-not-drawn", name=name[:80]))
         return found[0]
 
 
@@ -137,6 +137,9 @@ def _judged_checks(drawing: _Drawing, plan: Plan, tables: list[Any]) -> list[dic
             diameters.append(check)
         step = inspection.steps[-1]
         notes = [note for note in inspection.notes if note.values["name"] == check.name]
+        low, high = check.limits
+        if low and high - low > step.drawn_value / 2:
+            notes.append(Reason("limits-very-wide"))
         judged[number] = {"drawn": step.drawn_value, "features": [one.name for one in step.features], "notes": notes}
     return [judged[number] for number in sorted(judged)]
 
@@ -168,7 +171,7 @@ def start(files: Files, request: Start) -> dict[str, Any]:
     table = request.plan
     notes: list[Reason] = []
     stored = files.find("plan", request.stored) if request.stored else None
-    file = drawing_for(files, files.path(stored)) if stored and not request.drawing else None
+    file = drawing_for(files, stored) if stored and not request.drawing else None
     file = file or files.find("drawing", request.drawing)
     if stored:
         table = _as_table(read_plan(files.path(stored)))
@@ -211,5 +214,9 @@ def save(files: Files, saving: Saving, language: Language) -> StoredFile:
     drawing, _ = _opened(files, saving.drawing, saving.plan)
     plan = plan_from(saving.plan)
     drawing.resolved(plan, plan.check)
-    heading = Voice(language)(Reason("plan-heading-units"))
-    return files.add("plan", f"{saving.name.replace('/', '-')}.toml", encode_plan(plan, [heading]))
+    # With the drawing's id in it, the same checks on two revisions are two files.
+    heading = [Reason("plan-made-from", id=saving.drawing), Reason("plan-heading-units")]
+    content = encode_plan(plan, list(map(Voice(language), heading)))
+    stored = files.add("plan", f"{saving.name.replace('/', '-')}.toml", content)
+    files.note(stored, "drawing", files.find("drawing", saving.drawing).id)
+    return stored

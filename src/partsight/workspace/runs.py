@@ -67,13 +67,15 @@ def without_blanks(options: Options) -> Options:
     return {name: value for name, value in options.items() if value not in ("", None)}
 
 
-def drawing_for(files: Files, plan: Path) -> StoredFile:
-    """The stored drawing of the name that a plan gives."""
-    name = drawing_name(plan)
+def drawing_for(files: Files, plan: StoredFile) -> StoredFile:
+    """The stored drawing that it was made from, or else the one of the name that it gives."""
+    name = drawing_name(files.path(plan))
+    bound = files.noted(plan, "drawing")
     try:
-        return files.find("drawing", name)
+        return files.find("drawing", bound or name)
     except MissingError:
-        raise MissingError(Reason("plan-drawing-not-stored", name=name)) from None
+        cause = Reason("plan-drawing-deleted", name=name) if bound else Reason("plan-drawing-not-stored", name=name)
+        raise MissingError(cause) from None
 
 
 def settings_for(files: Files, kind: type[SettingsT], options: Options) -> SettingsT:
@@ -85,8 +87,8 @@ def settings_for(files: Files, kind: type[SettingsT], options: Options) -> Setti
         return value if is_shipped or not stored_as else files.path(files.find(stored_as, str(value)))
 
     given = {name: located(name, value) for name, value in without_blanks(options).items()}
-    if isinstance(plan := given.get("plan"), Path) and "drawing" not in given:
-        given["drawing"] = files.path(drawing_for(files, plan))
+    if "plan" in given and "drawing" not in given:
+        given["drawing"] = files.path(drawing_for(files, files.find("plan", str(options["plan"]))))
     return validated(kind, given)
 
 

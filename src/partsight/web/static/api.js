@@ -11,6 +11,7 @@ import { _, language } from "./language.js";
  * @property {string} [title] The user's own name for it.
  * @property {number | null} [px_per_mm] Of a calibration.
  * @property {string | null} [drawing] The name of a plan's.
+ * @property {string} [drawing_id] Of the very revision, for a plan that was made here.
  * @property {Member[]} [members] Where it stands for several files.
  */
 

@@ -3,7 +3,7 @@
 import { command, PassingError, post, upload } from "./api.js";
 import { h, table } from "./dom.js";
 import { _, capitalised, language, ngettext, number } from "./language.js";
-import { downloads, printLink, releaseNote, shortened } from "./parts.js";
+import { downloads, notes, printLink, releaseNote, shortened } from "./parts.js";
 import { SIGNS, VERDICTS } from "./verdicts.js";
 
 /** @typedef {import("./api.js").Member} Member */
@@ -118,6 +118,7 @@ export function batchPanel(report, home) {
       ),
     releaseNote(report),
     table(null, counts),
+    notes(report.warnings),
     printLink(report, "summary.html", _("Print the report")),
     downloads(report, ["statistics.csv", "summary.csv"]),
     shortened(groups.flat(), (shown) => shown.map(line)),

@@ -19,7 +19,7 @@ const hint = (text) => h("p", { class: "hint" }, text);
 export function askForRing(engraving) {
   const dialog = new Dialog(_("A ring by its size"), engraving.notices);
   const fields = dialog.form.fields("engrave", ["ring_size", "ring_width_mm", "ring_thickness_mm"]);
-  dialog.form.set(engraving.state.ring ?? {});
+  dialog.form.set(engraving.ring ?? {});
   dialog.require(...Object.keys(dialog.form.inputs));
   dialog.show(fields, _("Start"), (sizes) => engraving.start("", sizes));
 }
@@ -65,10 +65,19 @@ export function askForOrders(engraving, file) {
     hint(_("Each row gets a job, with its own text in the place and at the size of the chosen one.")),
     dialog.fileField(_("The list, as CSV"), ".csv,.tsv,.txt", { file }),
     form.field("engrave", "text"),
-    engraving.isPlainRing && form.field("engrave", "ring_size"),
+    engraving.isPlainRing
+      ? form.field("engrave", "ring_size", { blank: _("54 for all, or {size}") })
+      : h(
+          "p",
+          { class: "note" },
+          _(
+            "Every job is for this same part: {0}. For a size in each row, start from a ring by its size, with one text on a wall.",
+            engraving.state.draft?.project.part.name,
+          ),
+        ),
     hint(_("A column's heading in braces stands for each row's cell.")),
   ];
-  form.set({ text: remembered.get("order-text", _("{name}")), ring_size: engraving.state.ring?.ring_size });
+  form.set({ text: remembered.get("order-text", _("{name}")) });
   dialog.require(...Object.keys(form.inputs));
   dialog.show(content, _("Make the jobs"), (templates) => {
     remembered.set("order-text", templates.text);
@@ -108,7 +117,11 @@ export async function askToAcquire(engraving, open) {
   const ports = await get("acquiring/ports");
   const dialog = new Dialog(_("Photograph a part on the machine"), notices);
   const { form } = dialog;
-  const choices = { ...Object.fromEntries(ports.map((port) => [port, port])), virtual: _("A simulated machine") };
+  const choices = {
+    "": _("Choose…"),
+    ...Object.fromEntries(ports.map((port) => [port, port])),
+    virtual: _("A simulated machine"),
+  };
   const walls = { outer: SURFACES.outer, inner: _("The largest hole's wall") };
   const parts = { "": _("A new one: photograph its profile too"), ...(project && { open: project.part.name }) };
   const fields = [
@@ -128,7 +141,7 @@ export async function askToAcquire(engraving, open) {
   form.onedit = () => {
     form.inputs.height.disabled = Boolean(form.inputs.which.value);
   };
-  dialog.require("height");
+  dialog.require("port", "height");
   let isMoving = false;
   dialog.oncancel = () => (isMoving ? ask("DELETE", "acquiring") : dialog.element.close());
   const content = [h("div", { class: "pair" }, fields), h("p", { class: "note" }, warning)];

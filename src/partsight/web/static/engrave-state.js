@@ -48,7 +48,6 @@ import { _ } from "./language.js";
  * @property {string} source The id of what was opened, or of what it was saved as.
  * @property {string | null} savedName
  * @property {{id: string, parts: number[], part: number} | null} outline The traced photo that the part is from.
- * @property {Options | null} ring The sizes that the part was made from.
  * @property {number | null} selected An item's key.
  * @property {number} surface The map that new items go on.
  * @property {{text?: string, font?: string}} wording What is typed for the next text.
@@ -63,6 +62,7 @@ import { _ } from "./language.js";
 
 const MOST_UNDONE = 100;
 const USUAL_TILT_DEG = 15;
+const RING_PREFIX = "ring ";
 let lastKey = 0;
 
 /**
@@ -158,7 +158,6 @@ export class Engraving {
     source: "",
     savedName: null,
     outline: null,
-    ring: null,
     selected: null,
     surface: 0,
     wording: {},
@@ -328,7 +327,6 @@ export class Engraving {
       saved: JSON.stringify(draft.project),
       savedName: null,
       outline: answer.parts.length ? { id: source, parts: answer.parts, part: answer.part } : null,
-      ring: source ? null : options,
       selected: draft.items.at(-1)?.key ?? null,
       surface: 0,
       wording: {},
@@ -550,11 +548,21 @@ export class Engraving {
     });
   }
 
+  /** The options that would make the part, if it is a ring that was given by its size. */
+  get ring() {
+    const { name = "", loops = [], height_mm: width, pictures } = this.state.draft?.project.part ?? {};
+    const isAboutOrigin =
+      loops.length === 2 && loops.every((/** @type {Options} */ loop) => String(loop.centre) === "0,0");
+    if (!name.startsWith(RING_PREFIX) || !isAboutOrigin || Object.keys(pictures).length) return null;
+    const thickness = Number((loops[0].radius - loops[1].radius).toFixed(6));
+    return { ring_size: name.slice(RING_PREFIX.length), ring_width_mm: width, ring_thickness_mm: thickness };
+  }
+
   /** Each row of an order list may then have a size of its own. */
   get isPlainRing() {
-    const { ring, draft } = this.state;
+    const { draft } = this.state;
     const isOnWall = draft?.items.length === 1 && draft.items[0].stored.layout.surface !== "face";
-    return Boolean(ring && isOnWall && draft.profiles.length);
+    return Boolean(this.ring && isOnWall && draft.profiles.length);
   }
 
   /**
@@ -573,7 +581,7 @@ export class Engraving {
       const layout = drawn.kept ?? stored.layout;
       const placements = draft.project.placements.filter((/** @type {Options} */ other) => other !== stored);
       const file = projectFile({ ...draft.project, placements }, draft.project.part.name);
-      const part = size ? { ...this.state.ring, ...holdingOf(draft, layout), ring_size: size } : { file };
+      const part = size ? { ...this.ring, ...holdingOf(draft, layout), ring_size: size } : { file };
       const reports = [await command("engrave", { ...part, ...layout, text, font, list })];
       for (const surface of surfacesOf(draft)) {
         if (surface !== layout.surface) reports.push(await command("engrave", { file, surface }));
@@ -598,7 +606,7 @@ export class Engraving {
  */
 function holdingOf({ project: { power, feed, part, tilt_deg: tilts }, profiles }, { surface }) {
   const wall = { tilt_deg: tilts[surface], crown_mm: part.crowns_mm[surface === "inner" ? 1 : 0] };
-  return { power, feed, machine: profiles[0], ring_width_mm: part.height_mm, ...wall };
+  return { power, feed, machine: profiles[0], ...wall };
 }
 
 /** @param {Draft} draft */

@@ -322,15 +322,21 @@ export class Form {
   }
 
   /**
-   * Whether a stored plan names a stored drawing, in a form that has both lists.
+   * Whether a stored plan is for a stored drawing, in a form that has both lists.
    * @param {string} plan
    * @param {string} drawing
    */
   isPlanOf(plan, drawing) {
-    const named = this.#files.plan.files.find(({ id }) => id === plan)?.drawing;
-    return this.#files.drawing.files.some(
-      ({ id, name }) => id === drawing && name.toLowerCase() === named?.toLowerCase(),
-    );
+    const { drawing: named, drawing_id: bound } = this.#files.plan.files.find(({ id }) => id === plan) ?? {};
+    return bound ? bound === drawing : this.nameOfFile("drawing", drawing)?.toLowerCase() === named?.toLowerCase();
+  }
+
+  /**
+   * @param {string} field
+   * @param {string} id
+   */
+  nameOfFile(field, id) {
+    return this.#files[field].files.find((file) => file.id === id)?.name;
   }
 
   refresh() {

@@ -5,7 +5,7 @@ import { areAllKept, get, isSample, sampleNamed, upload } from "./api.js";
 import { batchCharts, batchPanel, runBatch, together, uploadedTogether } from "./batch.js";
 import { button, fill, h, remembered } from "./dom.js";
 import { Form } from "./form.js";
-import { _ } from "./language.js";
+import { _, asTyped } from "./language.js";
 import { announceAddress, dropButton, Notices, notes, page, sampleButtons, welcome } from "./parts.js";
 
 /** @typedef {import("./api.js").Entry} Entry */
@@ -364,7 +364,8 @@ export class JobPage {
   #overridden(origin, options, file) {
     const given = { ...this.#defaults };
     for (const [name, usual] of Object.entries(this.#defaults)) {
-      const text = String(options[name] || usual);
+      const value = options[name] || usual;
+      const text = typeof value === "number" ? asTyped(value) : String(value);
       given[name] = typeof usual === "boolean" ? text === "true" : text;
     }
     const preferred = { ...this.#defaults, ...this.#state.preferences };

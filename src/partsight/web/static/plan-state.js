@@ -19,6 +19,7 @@ import { _ } from "./language.js";
 const KEPT_OVER_RELOAD = "planning";
 const MOST_UNDONE = 100;
 const OF_TWO_FEATURES = ["distance", "angle", "concentricity", "parallelism", "perpendicularity"];
+const ANY_SIZE = [0, 1e5];
 export const DATUMS = ["A", "B"];
 
 export class Planning {
@@ -37,6 +38,8 @@ export class Planning {
   /** @type {string[]} The features that were clicked for the next check. */
   picked = [];
   selected = -1;
+  /** The keystrokes in one field are undone together. */
+  #isTyping = false;
   /** The plan as it was last opened or saved. */
   #saved = "";
   /** @type {Promise<unknown>} */
@@ -100,9 +103,9 @@ export class Planning {
     this.#saved = JSON.stringify(plan);
   }
 
-  /** @param {{drawing?: string, stored?: string, options?: object}} request */
+  /** @param {{drawing?: string, stored?: string, plan?: object, options?: object}} request */
   async start(request) {
-    if (this.hasUnsavedWork && !confirm(_("Leave the plan without saving it?"))) return false;
+    if (this.hasUnsavedWork && !request.plan && !confirm(_("Leave the plan without saving it?"))) return false;
     return this.#inTurn(async () => this.#take(await post("plans/start", request)), _("Reading the dimensions…"));
   }
 
@@ -120,8 +123,29 @@ export class Planning {
     return /** @type {Plan} */ (answer.plan);
   }
 
-  judge() {
-    return this.#inTurn(() => this.#ask());
+  /** @param {string} field Of the chosen check, with which the user has finished. */
+  commit(field) {
+    const index = this.selected;
+    this.#isTyping = false;
+    return this.#inTurn(async () => {
+      if (field === "along") await this.#followDrawnSize(index);
+      await this.#ask();
+    });
+  }
+
+  /**
+   * A distance along one direction has another size. Limits that were not typed keep their tolerance about it.
+   * @param {number} index
+   */
+  async #followDrawnSize(index) {
+    const check = this.plan.check[index];
+    const probe = { ...this.plan, check: [{ ...check, limits: ANY_SIZE }] };
+    const { checks } = await post("plans/edit", { drawing: this.opened?.drawing, plan: probe });
+    const shift = checks[0].drawn - (this.judged[index]?.drawn ?? Number.NaN);
+    const isUntyped = check.limits.every(Number.isFinite) && check === this.plan.check[index];
+    if (!shift || !isUntyped) return;
+    const limits = check.limits.map((/** @type {number} */ limit) => Number(Math.max(0, limit + shift).toFixed(4)));
+    this.plan = { ...this.plan, check: this.plan.check.with(index, { ...check, limits }) };
   }
 
   /** @param {string} tool */
@@ -139,7 +163,7 @@ export class Planning {
   }
 
   /**
-   * Resolves to whether a check was added.
+   * Resolves to whether a check was added, or found to be there.
    * @param {string} feature
    */
   async pick(feature) {
@@ -156,6 +180,11 @@ export class Planning {
       return false;
     }
     return this.#inTurn(async () => {
+      const known = this.judged.findIndex(
+        (one, index) => this.plan.check[index].kind === tool && String(one.features) === String(features),
+      );
+      // Two features may have a distance in x, and another in y.
+      if (known >= 0 && tool !== "distance") return this.select(known);
       const { check } = await this.#ask({ features, kind: tool });
       this.#replace({ check: [...this.plan.check, ...check.slice(-1)] });
       this.selected = this.plan.check.length - 1;
@@ -171,6 +200,8 @@ export class Planning {
     const check = Object.fromEntries(
       entries.filter(([key, value]) => key === "name" || (value !== "" && value !== false)),
     );
+    if (!this.#isTyping) this.#replace({});
+    this.#isTyping = true;
     this.plan = { ...this.plan, check: this.plan.check.with(this.selected, check) };
     this.#changed();
   }

@@ -41,7 +41,7 @@ export class PlanPage {
   #aim = new Form(this.notices);
   #editing = new Form(
     this.notices,
-    () => this.#state.judge(),
+    (name) => this.#state.commit(name),
     (name, value) => this.#type(name, value),
   );
   #tools = new Choice(TOOLS, (tool) => this.#state.takeUp(tool));
@@ -141,13 +141,20 @@ export class PlanPage {
 
   /** @param {File[]} files */
   drop([file]) {
-    return this.#sources.addFile(file.name.toLowerCase().endsWith(".toml") ? "plan" : "drawing", file);
+    const field = { dxf: "drawing", toml: "plan" }[file.name.toLowerCase().split(".").at(-1) ?? ""];
+    if (field) this.#sources.addFile(field, file);
+    else this.notices.complain(_("Drop a DXF or a plan here, and photos on the Outline page."));
   }
 
-  /** @param {{drawing?: string, stored?: string, options?: Record<string, string>}} request */
-  async start({ drawing, stored, options = {} }) {
+  /** @param {{drawing?: string, stored?: string, plan?: object, options?: Record<string, string>}} request */
+  async start({ drawing, stored, plan, options = {} }) {
     const { layer, ...others } = options;
-    const isOpen = await this.#state.start({ drawing, stored, options: { ...others, layer: layer ? [layer] : null } });
+    const isOpen = await this.#state.start({
+      drawing,
+      stored,
+      plan,
+      options: { ...others, layer: layer ? [layer] : null },
+    });
     // A drawing that was refused stays chosen, as it may only need its unit or its layer.
     const chosen = isOpen || !drawing || this.hasUnsavedWork ? this.#state.opened?.drawing : drawing;
     this.#sources.set({ ...options, drawing: chosen, plan: isOpen ? stored : "" });
@@ -158,6 +165,12 @@ export class PlanPage {
     const { drawing, plan, ...options } = this.#sources.values();
     if (field === "plan")
       return plan && this.start({ stored: plan, drawing: this.#sources.isPlanOf(plan, drawing) ? drawing : "" });
+    const { opened, plan: current } = this.#state;
+    const nameOf = (/** @type {string} */ id) => this.#sources.nameOfFile("drawing", id);
+    const isRevision = opened && drawing !== opened.drawing && nameOf(drawing) === nameOf(opened.drawing);
+    if (isRevision && confirm(_("Keep these checks for the other revision of the drawing?"))) {
+      return this.start({ drawing, plan: current });
+    }
     return drawing && this.start({ drawing, options });
   }
 

@@ -31,14 +31,17 @@ function orders(report) {
   /** @type {Order[]} */
   const rows = report.rows;
   /** @param {Order} row */
-  const job = ({ number: place, text, reason, cells }) => {
+  const job = ({ number: place, text, reason, cells, diameter_mm: diameter }) => {
     if (reason) return notes([`✕ ${place}. ${Object.values(cells).filter(Boolean).join(", ")}: ${reason}`]);
     const wanted =
       `${place}/toolpath.nc` in report.links ? ["toolpath.nc", "frame.nc"] : ["artwork.svg", "artwork.dxf"];
     const links = wanted.map((name) =>
       h("a", { class: "button", href: report.links[`${place}/${name}`], download: "" }, name),
     );
-    return [h("p", {}, h("b", {}, `${place}. ${text}`)), h("div", { class: "row small" }, links)];
+    return [
+      h("p", {}, h("b", {}, `${place}. ${text}`), diameter && ` · Ø ${number(diameter, 2)} mm`),
+      h("div", { class: "row small" }, links),
+    ];
   };
   const proofs = h("a", { class: "button", href: report.links["proofs.html"], target: "_blank" }, _("See the proofs"));
   return [
