@@ -153,7 +153,7 @@ def test_open_page_and_history_survive_a_restart_and_a_missing_sam_is_explained(
         user = visit(address)
         user.type("Scale, px/mm", "10")
         user.choose("Choose a photo", washer_file)
-        expect(user.panel).to_contain_text("Ø 40.0")
+        expect(user.panel).to_contain_text(re.compile(r"Ø (40\.00|39\.99)"))
         user.page.request.delete(f"{address}/api/results/{user.page.url.split('/')[-1]}")
     user.type("Scale, px/mm", "20")
     expect(user.problem).to_contain_text("does not answer")

@@ -41,7 +41,7 @@ def test_machine_is_stopped_and_then_gives_a_wall_to_write_on_beside_its_hallmar
     dialog.get_by_role("button", name="Stop the machine").click()
     expect(dialog).to_contain_text(re.compile("told to brake.*acquired.wall-"))
     expect_accessible(user)
-    fill_dialog(user, "Start", {"From, °": "-120", "To, °": "0"})
+    fill_dialog(user, "Start", {"From, °": "30", "To, °": "110"})
     expect(user.view("UV maps").locator(".found")).to_have_count(1)
     red, _, blue = np.moveaxis(user.pixels("Solid"), 2, 0)
     assert (red > blue + 25).sum() > 300  # the ring is golden

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from cad_helpers import BLOCK, mesh_of, saved, scanned
-from page_helpers import answering, expect_accessible, open_from_history, result_of
+from page_helpers import answering, expect_accessible, open_from_history, result_of, settled
 from playwright.sync_api import expect
 from process_helpers import traces
 from web_helpers import box_of
@@ -129,10 +129,16 @@ def test_defect_model_shows_both_error_rates_and_what_to_add(user):
     assert "like those in 3.png, and paint them.Add more good photos like 1.png." in text
 
 
-def test_italian_page_shows_decimal_commas_and_gets_an_italian_report(visit, address):
+def test_italian_page_shows_and_takes_decimal_commas_and_gets_an_italian_report(visit, address):
     user = visit(address, locale="it-IT")
     user.button("Rondella con disegno").click()
     expect(user.field("Tolleranza, ± mm")).to_have_value("0,05")
     report = user.main.get_by_role("link", name="Stampa il rapporto").get_attribute("href")
     assert '<html lang="it"' in user.page.request.get(address + report).text()
     assert not re.search(r"-0,0+\b|\d\.\d", user.panel.locator("table").first.inner_text())
+    user.main.get_by_role("button", name="piano").first.click()
+    user.panel.get_by_role("button", name="Diameter outer").first.click()
+    user.type("Massimo", "20,050")
+    settled(user)
+    expect(user.panel).to_contain_text("19,8 … 20,050")
+    assert "⚠" not in user.panel.inner_text()

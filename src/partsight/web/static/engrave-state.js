@@ -3,7 +3,7 @@
 import { areAllKept, command, get, post, upload } from "./api.js";
 import { remembered } from "./dom.js";
 import { UNLISTED } from "./form.js";
-import { _ } from "./language.js";
+import { _, withDecimalPoint } from "./language.js";
 
 /** @typedef {import("./api.js").Report} Report */
 /** @typedef {import("./form.js").Value} Value */
@@ -73,7 +73,7 @@ let lastKey = 0;
  */
 function layoutChange({ name, value }, { stored, drawn }) {
   const byHand = { mark: null, mark_deg: null };
-  const given = typeof value === "string" ? value.trim() : value;
+  const given = typeof value === "string" ? withDecimalPoint(value.trim()) : value;
   /** @type {Record<string, Options>} */
   const changes = {
     size_mm: { size_mm: given, width_mm: null, fit: false },

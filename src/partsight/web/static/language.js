@@ -52,6 +52,14 @@ export const significant = (value) => value.toLocaleString(language, { maximumSi
  */
 export const asTyped = (value) => value.toLocaleString(language, { maximumFractionDigits: 20, useGrouping: false });
 
+/**
+ * The server refuses 10,050 as it may be thousands. Where the page itself writes a decimal comma, it is not.
+ * @template Value
+ * @param {Value} typed
+ */
+export const withDecimalPoint = (typed) =>
+  typeof typed === "string" && asTyped(0.5).includes(",") ? typed.replace(/^(\s*-?\d+),(\d+\s*)$/, "$1.$2") : typed;
+
 export function languageList() {
   const options = Object.entries(LANGUAGES).map(([value, text]) =>
     h("option", { value, selected: value === language }, text),

@@ -1,7 +1,7 @@
 // The Plan page's one state, and every change to it. Nothing here touches the screen.
 
 import { post } from "./api.js";
-import { _ } from "./language.js";
+import { _, withDecimalPoint } from "./language.js";
 
 /** @typedef {Record<string, any>} Check As in the plan's file, with its limits as they are typed. */
 /** @typedef {{check: Check[], datums: number[][], [key: string]: any}} Plan */
@@ -21,6 +21,12 @@ const MOST_UNDONE = 100;
 const OF_TWO_FEATURES = ["distance", "angle", "concentricity", "parallelism", "perpendicularity"];
 const ANY_SIZE = [0, 1e5];
 export const DATUMS = ["A", "B"];
+
+/** @param {Plan} plan */
+function asSent(plan) {
+  const checks = plan.check.map((check) => ({ ...check, limits: check.limits.map(withDecimalPoint) }));
+  return { ...plan, check: checks };
+}
 
 export class Planning {
   /** @type {Opened | null} */
@@ -81,7 +87,7 @@ export class Planning {
     const { drawing, plan, name, notes, saved } = kept;
     await this.#inTurn(async () => {
       if (this.opened) return;
-      this.#take({ ...(await post("plans/start", { drawing, plan })), name, notes });
+      this.#take({ ...(await post("plans/start", { drawing, plan: asSent(plan) })), plan, name, notes });
       this.#saved = saved;
     }, _("Opening…"));
   }
@@ -117,7 +123,7 @@ export class Planning {
 
   /** @param {object} [change] As the server takes it. */
   async #ask(change = {}) {
-    const answer = await post("plans/edit", { drawing: this.opened?.drawing, plan: this.plan, ...change });
+    const answer = await post("plans/edit", { drawing: this.opened?.drawing, plan: asSent(this.plan), ...change });
     this.judged = answer.checks;
     this.datums = answer.datums;
     return /** @type {Plan} */ (answer.plan);
@@ -231,7 +237,7 @@ export class Planning {
     let id = null;
     await this.#inTurn(async () => {
       const { plan, opened } = this;
-      id = (await post("plans/save", { drawing: opened?.drawing, plan, name })).id;
+      id = (await post("plans/save", { drawing: opened?.drawing, plan: asSent(plan), name })).id;
       this.#saved = JSON.stringify(plan);
       if (opened) opened.name = name;
     }, _("Saving…"));
