@@ -88,12 +88,15 @@ class Blank:
         ends = np.concatenate([np.stack([ring[:-1], ring[1:]], axis=1) for ring in rings])
         return ends[:, 0] @ [1, 1j], (ends[:, 1] - ends[:, 0]) @ [1, 1j], shapely.STRtree(shapely.linestrings(ends))
 
-    def free_run_mm(self, points: Array, normals: Array, directions: Array) -> Array:
-        """How far a ray from each point of a wall goes before it meets the part again; infinite if it never does."""
+    def free_run_mm(self, points: Array, normals: Array, directions: Array, most_mm: float = np.inf) -> Array:
+        """How far a ray from each point of a wall goes before it meets the part again; infinite if it never does.
+
+        A short ray is quicker, so give `most_mm` where the run cannot be longer.
+        """
         starts, steps, tree = self._sides
         origins = points + normals * _LIFT_OFF_MM
         runs = np.full(len(points), np.inf)
-        ends = np.column_stack([origins, origins + directions * 2.1 * self.reach_mm])
+        ends = np.column_stack([origins, origins + directions * min(2.1 * self.reach_mm, most_mm)])
         ray, side = tree.query(shapely.linestrings(ends.view(float).reshape(-1, 2, 2)), "intersects")
         across = steps[side].conjugate()
         offsets = ((starts[side] - origins[ray]) * across).imag

@@ -12,6 +12,7 @@ from partsight.core.reasons import Reason
 from partsight.engraving._blank import Blank
 from partsight.engraving._marking import Marking
 from partsight.engraving._section import Section
+from partsight.engraving._wall import Wall
 
 _STEP_MM = 0.05
 _MOST_RAYS = 1500
@@ -24,12 +25,17 @@ def _places(marking: Marking) -> np.ndarray:
     return np.linspace(low, high, min(int((high - low) / _STEP_MM) + 2, _MOST_RAYS))
 
 
+def _runs_mm(blank: Blank, wall: Wall, u: np.ndarray) -> np.ndarray:
+    """Straight out from the wall. A ray in a hole ends on that hole's own wall."""
+    normals = wall.normals(u)
+    return blank.free_run_mm(wall.points(u), normals, normals, wall.length / 2 if wall.inner else np.inf)
+
+
 def _check_sight(marking: Marking, blank: Blank, tilt_deg: float, machine: Machine) -> None:
     """A dome lies within the straight wall of its outline, and so hides no more."""
     wall = blank.wall(marking.layout.wall)
     u = _places(marking)
-    normals = wall.normals(u)
-    runs = blank.free_run_mm(wall.points(u), normals, normals)
+    runs = _runs_mm(blank, wall, u)
     if np.isinf(runs).all():
         return
     points = marking.outlines.cut_at(u).points
@@ -103,8 +109,7 @@ def out_of_reach(blank: Blank, number: int, tilt_deg: float, machine: Machine) -
     section = blank.section(number)
     least, in_all = _SHOWN_RAYS
     u = np.linspace(-0.5, 0.5, max(least, in_all // len(blank.part.loops))) * wall.length
-    normals = wall.normals(u)
-    runs = blank.free_run_mm(wall.points(u), normals, normals)
+    runs = _runs_mm(blank, wall, u)
     is_facing = np.isfinite(runs)
     reached_mm = np.where(is_facing, runs, 0) * np.tan(np.radians(tilt_deg)) - machine.beam_clearance_mm
     v = section.stations(_STEP_MM / 50)

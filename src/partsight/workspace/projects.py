@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -53,11 +54,17 @@ def _profiles(files: Files, machine: Machine) -> list[str]:
     return found + [name for name, path in SHIPPED_MACHINES.items() if read_machine(path) == machine]
 
 
+@lru_cache(2)
+def _maps(held: str) -> dict[str, Any]:
+    """Of a part as it is held, which most changes leave as it is."""
+    return SheetView(Project.model_validate_json(held)).maps()
+
+
 def _shown(files: Files, project: Project, notes: list[Reason]) -> dict[str, Any]:
     view = SheetView(project)
     return {
         "project": project.model_dump(mode="json"),
-        "sheet": view.maps(),
+        "sheet": _maps(project.model_dump_json(include={"part", "tilt_deg", "machine"})),
         "drawn": [view.drawn(stored.placement()) for stored in project.placements],
         "profiles": _profiles(files, project.machine),
         "notes": notes,
