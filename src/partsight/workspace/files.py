@@ -32,8 +32,8 @@ Note = Literal[
     "title", "drawing"
 ]  # the user's own name for a file, and the id of the drawing that a plan was made from
 _UNUSED_SECONDS = 24 * 3600
-# Below the workspace: a guest's store, the folder of one file, result or piece of work, and a dataset's snapshot.
-_LOCATION = r".(scratch.guests.)?((files.[\w-]+|scratch|results).[0-9a-f]{16}.(datasets.\w+.)?)?"
+# Below the workspace: a guest's store, the folder of one file, result or piece of work, and a dataset or a series.
+_LOCATION = r".(scratch.guests.)?((files.[\w-]+|scratch|results).[0-9a-f]{16}.(datasets.\w+.|series.[^/\\]+.)?)?"
 
 
 class MissingError(InputError):

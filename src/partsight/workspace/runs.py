@@ -135,7 +135,8 @@ def _paths(files: Files, argument: Argument, given: Given, scratch: Path) -> Pat
     # Frames are sorted by their paths, and in the store those start with an id.
     if len({frame.name.casefold() for frame in given}) < len(given):
         raise InputError(Reason("frame-names-repeat"))
-    folder = output_folder(scratch / safe_name(Path(given[0].name).stem))  # a cavity is named after its folder
+    # A cavity is named after its folder.
+    folder = output_folder(scratch / "series" / safe_name(Path(given[0].name).stem))
     return [Path(shutil.copy(files.path(frame), folder)) for frame in given]
 
 
