@@ -3,6 +3,7 @@
 import { ask, get, post } from "./api.js";
 import { Dialog } from "./dialog.js";
 import { fill, h, remembered } from "./dom.js";
+import { ringOf } from "./engrave-draft.js";
 import { usualProfile } from "./engrave-state.js";
 import { _, capitalised, number } from "./language.js";
 import { SURFACES } from "./maps.js";
@@ -19,7 +20,7 @@ const hint = (text) => h("p", { class: "hint" }, text);
 export function askForRing(engraving) {
   const dialog = new Dialog(_("A ring by its size"), engraving.notices);
   const fields = dialog.form.fields("engrave", ["ring_size", "ring_width_mm", "ring_thickness_mm"]);
-  dialog.form.set(engraving.ring ?? {});
+  dialog.form.set(ringOf(engraving.state.draft) ?? {});
   dialog.require(...Object.keys(dialog.form.inputs));
   dialog.show(fields, _("Start"), (sizes) => engraving.start("", sizes));
 }

@@ -2,43 +2,18 @@
 
 import { areAllKept, command, get, post, upload } from "./api.js";
 import { remembered } from "./dom.js";
+import { gestureChange, jointChange, setupChange } from "./engrave-changes.js";
+import { draftOf, holdingOf, projectFile, ringOf, surfacesOf } from "./engrave-draft.js";
 import { UNLISTED } from "./form.js";
-import { _, withDecimalPoint } from "./language.js";
+import { _ } from "./language.js";
 
 /** @typedef {import("./api.js").Report} Report */
+/** @typedef {import("./engrave-changes.js").Gesture} Gesture */
+/** @typedef {import("./engrave-changes.js").Typed} Typed */
+/** @typedef {import("./engrave-draft.js").Draft} Draft */
+/** @typedef {import("./engrave-draft.js").Item} Item */
 /** @typedef {import("./form.js").Value} Value */
 /** @typedef {Record<string, any>} Options */
-
-/**
- * One piece of text or artwork. Changes name it by its key, as its place in the list can move while they wait.
- * @typedef {object} Item
- * @property {number} key
- * @property {string} font A stored file's id, a shipped font's name, "" for the default, or UNLISTED.
- * @property {Options} stored As the project has it.
- * @property {Options} drawn Its shapes and sizes on the maps, and any `problem`.
- * @property {ImageBitmap | null} shades Of a relief or a photo.
- */
-
-/**
- * A project with all that showing it needs. It is never changed, but replaced.
- * @typedef {object} Draft
- * @property {Options} project
- * @property {Item[]} items
- * @property {Options} sheet
- * @property {ArrayBuffer} solid
- * @property {Record<number, ImageBitmap>} pictures Of the walls that were photographed, by their numbers.
- * @property {string[]} profiles The stored profiles that describe its machine, with "" for none.
- * @property {string[]} notes
- */
-
-/**
- * A value in a field that the project does not have yet.
- * @typedef {object} Typed
- * @property {number | null} key The item that was chosen when it was typed, or null for the laser.
- * @property {string} name
- * @property {Value} value
- * @property {"typing" | "sent" | "refused"} status
- */
 
 /**
  * @typedef {object} State
@@ -58,93 +33,8 @@ import { _, withDecimalPoint } from "./language.js";
  * @property {{draft: Draft, reports: Report[]} | null} made Programs, with the draft that they are for.
  */
 
-/** @typedef {{shift?: number[], factor?: number, degrees?: number}} Gesture */
-
 const MOST_UNDONE = 100;
-const USUAL_TILT_DEG = 15;
-const RING_PREFIX = "ring ";
 let lastKey = 0;
-
-/**
- * The change to a layout that a field's value means.
- * @param {Typed} typed
- * @param {Item} item
- * @returns {Options}
- */
-function layoutChange({ name, value }, { stored, drawn }) {
-  const byHand = { mark: null, mark_deg: null };
-  const given = typeof value === "string" ? withDecimalPoint(value.trim()) : value;
-  /** @type {Record<string, Options>} */
-  const changes = {
-    size_mm: { size_mm: given, width_mm: null, fit: false },
-    x_mm: { x_mm: given, y_mm: given ? drawn.fixed?.y_mm : null, ...byHand },
-    y_mm: { y_mm: given, x_mm: given ? drawn.fixed?.x_mm : null, ...byHand },
-    mark: given ? { mark: given, x_mm: null } : { x_mm: drawn.fixed?.x_mm, ...byHand },
-    mark_deg: { mark_deg: given, mark: stored.layout.mark ?? 1, x_mm: null },
-    fit: { fit: given, size_mm: null, width_mm: null },
-    around: { repeat: given ? "around" : 1 },
-    curved: { curved: given, x_mm: null, y_mm: null, size_mm: null, width_mm: null, repeat: 1 },
-  };
-  return changes[name] ?? { [name]: given };
-}
-
-/**
- * Values that were refused one by one may be right together, as a place across and up on a ring's face.
- * @param {Typed[]} all
- * @param {Item} item
- */
-function jointChange(all, item) {
-  const changes = all.map((typed) => layoutChange(typed, item));
-  const own = all.map(({ name }, index) => name in changes[index] && { [name]: changes[index][name] });
-  return Object.assign({}, ...changes, ...own);
-}
-
-/** @param {Typed} typed */
-function setupChange({ name, value }) {
-  const given = String(value).trim();
-  if (name === "crown_mm") return { crown_mm: given || 0, surface: "outer" };
-  if (name === "bore_crown_mm") return { crown_mm: given || 0, surface: "inner" };
-  return { [name]: name === "tilt_deg" ? given || USUAL_TILT_DEG : given, surface: "inner" };
-}
-
-/**
- * @param {Gesture} gesture
- * @param {Item} item
- * @returns {Options}
- */
-function gestureChange({ shift = [0, 0], factor = 1, degrees = 0 }, { drawn: { middle, fixed } }) {
-  if (shift.some(Boolean)) return { drop_at: [middle[0] + shift[0], middle[1] + shift[1]] };
-  const side = fixed.size_mm ? "size_mm" : "width_mm";
-  const size = Number((fixed[side] * factor).toFixed(3));
-  const angle = ((((fixed.angle_deg + degrees) % 360) + 540) % 360) - 180;
-  return { layout: { ...fixed, [side]: size, angle_deg: angle } };
-}
-
-/** @param {string} base64 */
-const decoded = (base64) => createImageBitmap(new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))]));
-
-/** @param {Options} part */
-async function wallPictures({ pictures }) {
-  const decoding = Object.entries(pictures).map(async ([wall, { jpeg }]) => [wall, await decoded(jpeg)]);
-  return Object.fromEntries(await Promise.all(decoding));
-}
-
-/**
- * @param {Options} answer The server's.
- * @param {{key: number, font: string}[]} identities For each placement.
- * @param {Draft | null} before
- * @returns {Promise<Draft>}
- */
-async function draftOf({ project, sheet, drawn, profiles, notes }, identities, before) {
-  const isSamePart = before && JSON.stringify(project.part) === JSON.stringify(before.project.part);
-  const solid = isSamePart ? before.solid : await post("projects/solid", project);
-  const pictures = isSamePart ? before.pictures : await wallPictures(project.part);
-  const items = identities.map(async ({ key, font }, index) => {
-    const shades = drawn[index].shades ? await decoded(drawn[index].shades.png) : null;
-    return { key, font, shades, stored: project.placements[index], drawn: drawn[index] };
-  });
-  return { project, items: await Promise.all(items), sheet, solid, pictures, profiles, notes };
-}
 
 /** @returns {{id: string, machine: Options} | null} The profile that the user last chose. */
 export const usualProfile = () => remembered.get("machine", null);
@@ -548,21 +438,11 @@ export class Engraving {
     });
   }
 
-  /** The options that would make the part, if it is a ring that was given by its size. */
-  get ring() {
-    const { name = "", loops = [], height_mm: width, pictures } = this.state.draft?.project.part ?? {};
-    const isAboutOrigin =
-      loops.length === 2 && loops.every((/** @type {Options} */ loop) => String(loop.centre) === "0,0");
-    if (!name.startsWith(RING_PREFIX) || !isAboutOrigin || Object.keys(pictures).length) return null;
-    const thickness = Number((loops[0].radius - loops[1].radius).toFixed(6));
-    return { ring_size: name.slice(RING_PREFIX.length), ring_width_mm: width, ring_thickness_mm: thickness };
-  }
-
   /** Each row of an order list may then have a size of its own. */
   get isPlainRing() {
     const { draft } = this.state;
     const isOnWall = draft?.items.length === 1 && draft.items[0].stored.layout.surface !== "face";
-    return Boolean(this.ring && isOnWall && draft.profiles.length);
+    return Boolean(ringOf(draft) && isOnWall && draft.profiles.length);
   }
 
   /**
@@ -581,7 +461,7 @@ export class Engraving {
       const layout = drawn.kept ?? stored.layout;
       const placements = draft.project.placements.filter((/** @type {Options} */ other) => other !== stored);
       const file = projectFile({ ...draft.project, placements }, draft.project.part.name);
-      const part = size ? { ...this.ring, ...holdingOf(draft, layout), ring_size: size } : { file };
+      const part = size ? { ...ringOf(draft), ...holdingOf(draft, layout), ring_size: size } : { file };
       const reports = [await command("engrave", { ...part, ...layout, text, font, list })];
       for (const surface of surfacesOf(draft)) {
         if (surface !== layout.surface) reports.push(await command("engrave", { file, surface }));
@@ -597,27 +477,4 @@ export class Engraving {
     const isKept = await areAllKept(made?.reports ?? []);
     if (!isKept && made === this.state.made) this.#update({ made: null, saved: "" });
   }
-}
-
-/**
- * What a project knows of its ring and its laser, as `engrave`'s options.
- * @param {Draft} draft
- * @param {Options} layout
- */
-function holdingOf({ project: { power, feed, part, tilt_deg: tilts }, profiles }, { surface }) {
-  const wall = { tilt_deg: tilts[surface], crown_mm: part.crowns_mm[surface === "inner" ? 1 : 0] };
-  return { power, feed, machine: profiles[0], ...wall };
-}
-
-/** @param {Draft} draft */
-export function surfacesOf({ items }) {
-  return [...new Set(items.map((item) => item.stored.layout.surface))];
-}
-
-/**
- * @param {Options} project
- * @param {string} name
- */
-function projectFile(project, name) {
-  return new File([JSON.stringify(project, null, 1)], `${name.replace(/[/\\]/g, "-")}.json`);
 }

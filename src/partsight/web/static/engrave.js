@@ -3,7 +3,8 @@
 import { command, get, sampleNamed, upload } from "./api.js";
 import { button, chooseFiles, fill, h, isTyping } from "./dom.js";
 import { askForOrders, askForPicture, askForRing, askToAcquire } from "./engrave-dialogs.js";
-import { Engraving, surfacesOf, usualProfile } from "./engrave-state.js";
+import { surfacesOf } from "./engrave-draft.js";
+import { Engraving, usualProfile } from "./engrave-state.js";
 import { Form, nameOf, UNLISTED } from "./form.js";
 import { oncePerFrame } from "./gestures.js";
 import { _, asTyped, dateAndTime, number } from "./language.js";
@@ -13,8 +14,7 @@ import { programsPanel } from "./programs.js";
 import { Scene } from "./scene.js";
 
 /** @typedef {import("./api.js").Entry} Entry */
-/** @typedef {import("./engrave-state.js").Draft} Draft */
-/** @typedef {import("./engrave-state.js").Item} Item */
+/** @typedef {import("./engrave-draft.js").Draft} Draft */
 
 const ARTWORK = `.svg,.dxf,${PHOTOS}`;
 /** @type {Record<string, number>} */

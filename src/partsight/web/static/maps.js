@@ -32,7 +32,7 @@ export class Maps {
     this.viewer.annotate = () => this.sheet && [this.#titles(), this.#found(), this.#handles()];
   }
 
-  /** @param {import("./engrave-state.js").Draft} draft */
+  /** @param {import("./engrave-draft.js").Draft} draft */
   show({ sheet, items, pictures }) {
     if (String(sheet.size_mm) !== String(this.sheet?.size_mm)) this.viewer.showBlank(sheet.size_mm);
     this.sheet = sheet;
