@@ -20,7 +20,9 @@ const PARAMETERS = [
 
 /** @type {(file: import("./api.js").StoredFile | null) => boolean} Several files are traces if all of them are. */
 export const isTrace = (file) =>
-  file?.members?.every(isTrace) ?? TRACES.split(",").some((suffix) => file?.name.toLowerCase().endsWith(suffix));
+  file?.members?.length
+    ? file.members.every(isTrace)
+    : TRACES.split(",").some((suffix) => file?.name.toLowerCase().endsWith(suffix));
 
 /** @param {import("./api.js").Report} report */
 export function tracePanel(report) {
