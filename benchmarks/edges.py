@@ -39,6 +39,8 @@ def methods(options):
 def error_and_segments(method, photo, truth):
     """From the method's points to the truth, so what a method leaves out does not count against it."""
     loops, segments = method(photo)
+    if not loops:
+        return np.inf, 0
     rings = [shapely.LinearRing(loop) for loop in loops]
     points = np.concatenate([shapely.line_interpolate_point(ring, np.arange(0, ring.length, 7.3)) for ring in rings])
     return np.sqrt(np.mean(truth.query_nearest(points, return_distance=True, all_matches=False)[1] ** 2)), segments
@@ -74,4 +76,4 @@ def main(options):
     for name, method in methods(options).items():
         by_column = [[error_and_segments(method, *case) for case in column] for column in columns.values()]
         scores = [over_photos(column, axis=0) for column in by_column]
-        row(name, *(f"{error:.3f} ({count:.0f})" for error, count in scores))
+        row(name, *(f"{error:.3f} ({count:.0f})" if np.isfinite(error) else "No part" for error, count in scores))
