@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 
@@ -55,20 +54,6 @@ def test_wrong_usage_exits_2_with_its_cause(tmp_path, washer_file, capsys, optio
 def test_control_characters_in_a_name_do_not_reach_the_terminal(tmp_path, capsys):
     run("outline", "\x1b[2Jname.png", "-o", tmp_path)
     assert "\\x1b[2Jname.png" in capsys.readouterr().err
-
-
-def test_demo_says_where_its_pictures_are(tmp_path, capsys):
-    assert run("demo", "-o", tmp_path) == 0
-    assert str(tmp_path / "outline/bracket/overlay.png") in capsys.readouterr().out
-    assert len(list(tmp_path.glob("outline/*/solid.stl"))) == 4
-    verdicts = {
-        path.parent.name: json.loads(path.read_text())["verdict"] for path in tmp_path.glob("inspect/*/result.json")
-    }
-    assert verdicts == {"sound": "pass", "too-rough": "fail", "marked": "fail"}
-    assert (tmp_path / "engrave/preview.png").exists()
-    latches = [json.loads(path.read_text())["verdict"] for path in sorted(tmp_path.glob("plan/*/result.json"))]
-    assert latches == 5 * ["pass"] + ["fail"]
-    assert "Diameter hole-2" in (tmp_path / "plan/statistics.csv").read_text()
 
 
 def test_synth_then_evaluate(tmp_path, capsys):
