@@ -121,14 +121,14 @@ def test_batch_with_a_refused_file_does_not_pass_and_a_cavity_has_one_ra(user, r
 
 
 def test_stored_file_is_named_found_and_deleted(user, client):
-    client.put("/api/files/font?name=shop.ttf", content=b"letters")
+    client.put("/api/files/font?name=signs.ttf", content=b"letters")
     user.go("History")
     user.button("Files").click()
     user.page.evaluate("window.prompt = () => 'Wedding <i>script</i>'; 0")
-    user.button("Name shop.ttf").click()
+    user.button("Name signs.ttf").click()
     user.type("Search", "font WEDDING")
     expect(user.main.get_by_role("row")).to_have_count(2)
     expect_accessible(user)
     user.button("Delete Wedding <i>script</i>").click()
     expect(user.main).to_contain_text("There are no such files")
-    assert client.get("/api/files/font/shop.ttf").status_code == 404
+    assert client.get("/api/files/font/signs.ttf").status_code == 404
