@@ -11,6 +11,7 @@ from machine_helpers import replay, spots_of
 from page_helpers import expect_accessible, fill_dialog, settled
 from playwright.sync_api import expect
 from process_helpers import until
+from web_helpers import program, serving
 
 SIMULATED = {"Controller's port": ("virtual",), "Height, mm": "5", "On": ("inner",)}
 
@@ -58,6 +59,13 @@ def test_machine_is_stopped_and_then_gives_a_wall_to_write_on_beside_its_hallmar
 def test_request_names_no_address_or_file_as_a_device(client, options, code):
     answer = client.post("/api/acquiring", json={"options": options | {"surface": "outer", "height": 5}})
     assert answer.json()["reason_code"] == code
+
+
+def test_server_that_may_be_behind_a_proxy_moves_no_machine(tmp_path):
+    token = "a secret of the shop's own"
+    with serving(tmp_path, "--token", token, "--allow-host", "bench") as address, program(address, token) as client:
+        answer = client.post("/api/acquiring", json={"options": {"port": "virtual", "surface": "outer", "height": 5}})
+    assert (answer.status_code, answer.json()["reason_code"]) == (403, "acquire-only-at-machine")
 
 
 def test_text_stays_where_the_beam_reaches_and_a_place_on_the_face_is_typed_in_two_steps(jeweller):

@@ -28,9 +28,8 @@ Kind = Literal[
     "calibration", "drawing", "plan", "font", "artwork", "machine", "intrinsics", "project", "part-mask", "cad", "list",
     "station-outline", "station-defects",
 ]  # fmt: skip
-Note = Literal[
-    "title", "drawing"
-]  # the user's own name for a file, and the id of the drawing that a plan was made from
+# The user's own name for a file, and the id of the drawing that a plan was made from.
+Note = Literal["title", "drawing"]
 _UNUSED_SECONDS = 24 * 3600
 # Below the workspace: a guest's store, the folder of one file, result or piece of work, and a dataset or a series.
 _LOCATION = r".(scratch.guests.)?((files.[\w-]+|scratch|results).[0-9a-f]{16}.(datasets.\w+.|series.[^/\\]+.)?)?"
