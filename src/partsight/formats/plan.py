@@ -51,13 +51,19 @@ def check_from(number: int, table: Any) -> Check:
         raise InputError(about(subject, _cause(error, Check))) from None
 
 
-def plan_from(table: dict[str, Any]) -> Plan:
-    if isinstance(version := table.get("format_version"), int) and version > FORMAT_VERSION:
-        raise InputError(Reason("plan-from-newer-release"))
+def checks_in(table: dict[str, Any]) -> list[Any]:
+    """As they were typed."""
     if not isinstance(checks := table.get("check", []), list):
         raise InputError(Reason("plan-check-not-a-table"))
     if len(checks) > MOST_CHECKS:
         raise InputError(Reason("plan-too-long", count=len(checks), most=MOST_CHECKS))
+    return checks
+
+
+def plan_from(table: dict[str, Any]) -> Plan:
+    if isinstance(version := table.get("format_version"), int) and version > FORMAT_VERSION:
+        raise InputError(Reason("plan-from-newer-release"))
+    checks = checks_in(table)
     try:
         plan = Plan.model_validate(table | {"check": [check_from(*numbered) for numbered in enumerate(checks, 1)]})
     except ValidationError as error:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from contextlib import suppress
 from pathlib import Path
 
-from partsight.formats.names import safe_name
 from partsight.workspace.access import make_private
 from partsight.workspace.files import Files, Kind, MissingError, StoredFile
 from partsight.workspace.folder import claimed
@@ -17,7 +16,7 @@ def send(workspace: Path, job: str, name: str, photo: bytes) -> StoredFile:
     """The workbench need not be running."""
     root = claimed(workspace)
     make_private(root)
-    return Files(root).add(KINDS["defects" if job == "inspect" else "outline"], safe_name(name), photo)
+    return Files(root).add(KINDS["defects" if job == "inspect" else "outline"], name, photo)
 
 
 def as_input(files: Files, task: str, key: str) -> StoredFile:

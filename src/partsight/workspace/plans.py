@@ -13,13 +13,13 @@ from pydantic import BaseModel, Field
 
 from partsight.commands.plan import PlanSettings
 from partsight.core.errors import InputError, naming
-from partsight.core.plan import FORMAT_VERSION, MOST_CHECKS, Check, Kind, Plan
+from partsight.core.plan import FORMAT_VERSION, Check, Kind, Plan
 from partsight.core.reasons import Language, Reason, Voice
 from partsight.core.settings import Unit, validated
 from partsight.formats.dxf_dimensions import Annotations, decode_annotations
 from partsight.formats.dxf_reader import MAX_FILE_MB
 from partsight.formats.files import read_bytes
-from partsight.formats.plan import check_from, encode_plan, plan_from, read_plan
+from partsight.formats.plan import check_from, checks_in, encode_plan, plan_from, read_plan
 from partsight.formats.shapes import Nominal, read_shapes
 from partsight.measuring.plans import (
     DATUM_SHAPES,
@@ -91,15 +91,6 @@ def _opened(files: Files, key: str, table: Options) -> tuple[_Drawing, Plan]:
     return _read_drawing(files.path(files.find("drawing", key)), plan.drawing_unit, tuple(plan.layer)), plan
 
 
-def _checks_in(table: Options) -> list[Any]:
-    checks = table.get("check", [])
-    if not isinstance(checks, list):
-        raise InputError(Reason("plan-check-not-a-table"))
-    if len(checks) > MOST_CHECKS:
-        raise InputError(Reason("plan-too-long", count=len(checks), most=MOST_CHECKS))
-    return checks
-
-
 def _on_page(points: Any) -> Any:
     """Complex mm as x and y, with y down."""
     return np.stack([np.real(points), -np.imag(points)], axis=-1).round(4).tolist()
@@ -146,7 +137,7 @@ def _judged_checks(drawing: _Drawing, plan: Plan, tables: list[Any]) -> list[dic
 
 def _judged(drawing: _Drawing, plan: Plan, table: Options) -> dict[str, Any]:
     datums = [datum.name for datum in drawing.resolved(plan, []).datums]
-    return {"plan": table, "datums": datums, "checks": _judged_checks(drawing, plan, _checks_in(table))}
+    return {"plan": table, "datums": datums, "checks": _judged_checks(drawing, plan, checks_in(table))}
 
 
 def _as_table(plan: Plan | Check) -> Options:
@@ -200,7 +191,7 @@ def edited(files: Files, edit: Edit) -> dict[str, Any]:
         plan = plan.model_copy(update={"datums": datums})
         table["datums"] = datums
     elif edit.kind and features:
-        checks = _checks_in(table)
+        checks = checks_in(table)
         taken = {str(check.get("name")) for check in checks if isinstance(check, dict)}
         inspection = drawing.resolved(plan, [])
         check = chosen_check(inspection, mm_per_unit, drawing.annotations, edit.kind, features, taken)

@@ -60,8 +60,7 @@ def _maps(held: str) -> dict[str, Any]:
     return SheetView(Project.model_validate_json(held)).maps()
 
 
-def _shown(files: Files, project: Project, notes: list[Reason]) -> dict[str, Any]:
-    view = SheetView(project)
+def _shown(files: Files, project: Project, view: SheetView, notes: list[Reason]) -> dict[str, Any]:
     return {
         "project": project.model_dump(mode="json"),
         "sheet": _maps(project.model_dump_json(include={"part", "tilt_deg", "machine"})),
@@ -119,7 +118,7 @@ def start(
         named = project.part.model_copy(update={"name": name or project.part.name})
         project = project.model_copy(update={"part": named, "machine": machine or project.machine})
     found = {"fonts": _fonts(files, project.placements), "parts": numbers, "part": settings.part}
-    return _shown(files, project, notes) | found
+    return _shown(files, project, SheetView(project), notes) | found
 
 
 def _set_up(files: Files, project: Project, setup: Options) -> Project:
@@ -190,7 +189,7 @@ def edited(files: Files, edit: Edit) -> dict[str, Any]:
             layout = validated(Layout, without_blanks(given))
         placements[edit.index] = stored.model_copy(update={"layout": layout})
         place(placements[edit.index].placement(), blank)
-    return _shown(files, project.model_copy(update={"placements": placements}), notes)
+    return _shown(files, project.model_copy(update={"placements": placements}), view, notes)
 
 
 def solid(project: Project) -> bytes:

@@ -94,7 +94,7 @@ class SheetView:
             return None
         left, bottom, right, top = mark.artwork.whole.bounds
         png = b64encode(encode_png(shaded(mark, placement.picture))).decode()
-        return {"kind": placement.picture.kind, "png": png, "box": [left, self._top - top, right - left, top - bottom]}
+        return {"png": png, "box": [left, self._top - top, right - left, top - bottom]}
 
     def drawn(self, placement: Placement) -> dict[str, Any]:
         try:

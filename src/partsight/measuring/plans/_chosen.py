@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from partsight.core.errors import InputError
 from partsight.core.plan import SIZES, Check, Kind, Place
 from partsight.core.reasons import Reason
 from partsight.formats.dxf_dimensions import Annotations
@@ -16,7 +15,7 @@ from partsight.measuring.plans._drawn import Drawn, DrawnPart, Named
 from partsight.measuring.plans._elements import Element
 from partsight.measuring.plans._frame import BEST_FIT
 from partsight.measuring.plans._kinds import KINDS, Given
-from partsight.measuring.plans._resolve import Inspection
+from partsight.measuring.plans._resolve import Inspection, check_count_of_places
 from partsight.measuring.plans._starting import Planner, stated_class
 from partsight.measuring.plans._suggested import from_datums_mm
 
@@ -49,9 +48,7 @@ def chosen_check(
     taken: Collection[str],
 ) -> Check:
     """With the drawing's general tolerance, and a name that is not `taken`."""
-    least, most = KINDS[kind].places
-    if not least <= len(features) <= most:
-        raise InputError(Reason("wrong-count-of-places", kind=kind, count=len(features), wanted=min(most, 2)))
+    check_count_of_places(kind, len(features))
     general = stated_class(annotations.texts) or "m"
     planner = Planner(inspection.drawn, mm_per_unit, general)
     named = [_named(kind, feature) for feature in features]

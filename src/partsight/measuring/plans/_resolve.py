@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from partsight.core.errors import InputError, naming
-from partsight.core.plan import SIZES, Check, Plan
+from partsight.core.plan import SIZES, Check, Kind, Plan
 from partsight.core.reasons import Reason
 from partsight.measuring._align import as_point
 from partsight.measuring._reports import CheckResult, PlanUsed
@@ -182,11 +182,15 @@ def _datums(plan: Plan, finder: _Finder, reach: float) -> list[Drawn]:
     return datums
 
 
+def check_count_of_places(kind: Kind, count: int) -> None:
+    least, most = KINDS[kind].places
+    if not least <= count <= most:
+        raise InputError(Reason("wrong-count-of-places", kind=kind, count=count, wanted=min(most, 2)))
+
+
 def _check_keys(check: Check) -> None:
     method = KINDS[check.kind]
-    least, most = method.places
-    if not least <= len(check.at) <= most:
-        raise InputError(Reason("wrong-count-of-places", kind=check.kind, count=len(check.at), wanted=min(most, 2)))
+    check_count_of_places(check.kind, len(check.at))
     if unused := sorted(check.model_dump(exclude_defaults=True).keys() - _COMMON_KEYS - set(method.options)):
         raise InputError(Reason("key-not-for-kind", key=unused[0], kind=check.kind))
     low, high = check.limits
