@@ -9,7 +9,7 @@ from partsight import InputError
 from partsight.core.drawing import Circle, Part
 from partsight.core.machine import Machine
 from partsight.engraving import StoredPart, out_of_reach
-from partsight.workspace import plans
+from partsight.workspace import plans, projects
 from partsight.workspace.files import Files
 
 
@@ -75,3 +75,12 @@ def test_bore_is_hidden_below_the_far_rims_shadow_and_a_dome_where_it_is_steep()
     half_round = part.model_copy(update={"crowns_mm": {0: 3}}).blank
     low, high = sorted(shapely.get_parts(out_of_reach(half_round(), 0, 0, machine)), key=lambda one: one.bounds[1])
     assert (low.bounds[3], high.bounds[1]) == pytest.approx((np.pi, 2 * np.pi))
+
+
+def test_damaged_placement_is_named_and_the_project_still_opens(tmp_path):
+    files = Files(tmp_path)
+    ring = projects.start(files, None, {"ring_size": "54", "ring_width_mm": 5, "ring_thickness_mm": 2})["project"]
+    project = projects.edited(files, projects.Edit(project=ring, add={"surface": "outer", "text": "A"}))["project"]
+    project["placements"][0]["areas"] = "lost"
+    (drawn,) = projects.edited(files, projects.Edit(project=project))["drawn"]
+    assert drawn["problem"].code == "placement-damaged"

@@ -64,7 +64,7 @@ def _shown(files: Files, project: Project, view: SheetView, notes: list[Reason])
     return {
         "project": project.model_dump(mode="json"),
         "sheet": _maps(project.model_dump_json(include={"part", "tilt_deg", "machine"})),
-        "drawn": [view.drawn(stored.placement()) for stored in project.placements],
+        "drawn": [view.drawn(stored) for stored in project.placements],
         "profiles": _profiles(files, project.machine),
         "notes": notes,
     }
@@ -154,8 +154,8 @@ def _within_reach(new: Placement, view: SheetView, notes: list[Reason]) -> Place
 
 
 def _layout_to_keep(stored: StoredPlacement, blank: Blank) -> Layout:
-    placement = stored.placement()
     with suppress(InputError):  # it does not fit, and so has neither size nor place
+        placement = stored.placement()
         return kept_layout(placement, on_sheet(placement, blank))
     return stored.layout
 

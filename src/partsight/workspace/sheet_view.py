@@ -14,7 +14,7 @@ from shapely.geometry.base import BaseGeometry
 from partsight.core.errors import InputError
 from partsight.core.reasons import Reason, about
 from partsight.core.settings import Layout
-from partsight.engraving import Blank, OnSheet, Placement, Project, on_sheet, out_of_reach, shaded
+from partsight.engraving import Blank, OnSheet, Placement, Project, StoredPlacement, on_sheet, out_of_reach, shaded
 from partsight.formats.photo import encode_png
 
 _GRAZE_MM = 0.01
@@ -96,11 +96,12 @@ class SheetView:
         png = b64encode(encode_png(shaded(mark, placement.picture))).decode()
         return {"png": png, "box": [left, self._top - top, right - left, top - bottom]}
 
-    def drawn(self, placement: Placement) -> dict[str, Any]:
+    def drawn(self, stored: StoredPlacement) -> dict[str, Any]:
         try:
+            placement = stored.placement()
             mark = on_sheet(placement, self.blank)
         except InputError as error:
-            return {"problem": about(placement.name, error.reason)}
+            return {"problem": about(stored.name, error.reason)}
         return {
             "areas": _path(mark.artwork.areas, self._top),
             "lines": _path(mark.artwork.lines, self._top),
